@@ -31,9 +31,41 @@ describe("a new array", function()
     assert.equal("\1\0\2\0", cu.frombytes("\1\0\2\0", "uint16"):tobytes())
   end)
 
-  it("gives back a string of many megabytes", function()
-    local bytes = ("0123456789abc"):rep(400000)
-    assert.is_true(bytes == cu.frombytes(bytes, "uint8"):tobytes())
+  it("gives back a string of any size, which Lua treats as its own", function()
+    for _, size in ipairs { 0, 1, 40, 41, (64 << 10) - 1, 64 << 10, (64 << 10) + 1, 5200003 } do
+      local bytes = ("0123456789abc"):rep(size // 13 + 1):sub(1, size)
+      local array = cu.frombytes(bytes, "uint8")
+      local returned = array:tobytes()
+      assert.is_true(({ [bytes] = true })[returned] and returned .. "!" == bytes .. "!")
+      assert.is_true(returned <= bytes and bytes <= returned) -- these read up to the final NUL
+      collectgarbage()
+      local before = collectgarbage "count"
+      local _ = array:tobytes()
+      assert.is_true(size < 1000 or (collectgarbage "count" - before) * 1024 >= size - 1000)
+    end
+  end)
+
+  it("converts long tables of mixed integers and floats, of any length", function()
+    for _, length in ipairs { 127, 128, 129, 1000, 600001 } do
+      local numbers = {}
+      for i = 1, length do
+        numbers[i] = i % 3 == 0 and i + 0.0 or -i
+      end
+      for dtype, kind in pairs { int32 = "integer", float64 = "float" } do
+        local returned, wrong = cu.array(numbers, dtype):totable(), 0
+        for i = 1, length do
+          wrong = wrong + ((returned[i] == numbers[i] and math.type(returned[i]) == kind) and 0 or 1)
+        end
+        assert.same({ length, 0 }, { #returned, wrong })
+      end
+      numbers[length] = 0.5
+      refused(("element [%d] needs an integer"):format(length), cu.array, numbers, "int32")
+    end
+  end)
+
+  it("keeps the order of integers that Lua holds as they are and those that wrap", function()
+    local numbers = { 1, -1, -2, 2, math.mininteger, 3 }
+    assert.same(numbers, cu.array(numbers, "uint64"):totable())
   end)
 
   it("keeps all 64 bits of an integer", function()

@@ -119,13 +119,16 @@ bool cu_lua_entries(cu_script *script, const cu_value *map, cu_value *entries);
 
 bool cu_lua_push(cu_lua_call *call, const cu_value *value);
 bool cu_lua_make(cu_script *script, const cu_value *model, cu_value *made);
-bool cu_lua_make_bytes(cu_script *script, size_t size, cu_filler *fill, void *source,
-                       cu_value *made);
 bool cu_lua_new_sequence(cu_script *script, int64_t length, cu_value *sequence);
 bool cu_lua_set_items(cu_script *script, const cu_value *sequence, int64_t start, size_t count,
                       const cu_value *items);
 bool cu_lua_set_entry(cu_script *script, const cu_value *map, const char *key,
                       const cu_value *value);
+
+/* bytes.c */
+
+bool cu_lua_make_bytes(cu_script *script, size_t size, cu_filler *fill, void *source,
+                       cu_value *made);
 
 /* record.c: a read-only view of a table of fields, which is its user value. */
 

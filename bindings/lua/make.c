@@ -1,11 +1,7 @@
 /* Making Lua's values. Each step that allocates is a small function for cu_lua_protect. */
 #include <limits.h>
-#include <stdlib.h>
 
 #include "binding.h"
-#include "memory/host_copy.h"
-
-enum { SMALLEST_LARGE_STRING = 4 << 20 };
 
 static int push_string(lua_State *L) {
   const cu_value *string = lua_touserdata(L, 1);
@@ -28,11 +24,30 @@ static int push_table(lua_State *L) {
   return 1;
 }
 
-/* table, items..., start */
+typedef struct item_run {
+  int64_t start;
+  size_t count;
+  const cu_value *items;
+} item_run;
+
+static bool is_new_number(const cu_value *value) {
+  return !value->handle && (value->kind == CU_VALUE_FLOAT || value->kind == CU_VALUE_INTEGER);
+}
+
+/* table, the items that are not new numbers..., run */
 static int store_items(lua_State *L) {
-  const int64_t *start = lua_touserdata(L, -1);
-  lua_pop(L, 1);
-  for (int count = lua_gettop(L) - 1; count; count--) lua_rawseti(L, 1, *start + count);
+  item_run run = *(const item_run *)lua_touserdata(L, -1);
+  int next_made = 2;
+  for (size_t i = 0; i < run.count; i++) {
+    const cu_value *item = &run.items[i];
+    if (!is_new_number(item))
+      lua_pushvalue(L, next_made++);
+    else if (item->kind == CU_VALUE_FLOAT)
+      lua_pushnumber(L, item->as.number);
+    else
+      lua_pushinteger(L, item->as.integer);
+    lua_rawseti(L, 1, run.start + (int64_t)i + 1);
+  }
   return 0;
 }
 
@@ -149,48 +164,6 @@ bool cu_lua_make(cu_script *script, const cu_value *model, cu_value *made) {
   return true;
 }
 
-typedef struct allocator {
-  lua_Alloc allocate;
-  void *data;
-} allocator;
-
-static void *allocate_with_pages(void *data, void *old, size_t old_size, size_t size) {
-  const allocator *usual = data;
-  void *memory = usual->allocate(usual->data, old, old_size, size);
-  if (memory && !old && size >= SMALLEST_LARGE_STRING) {
-    cu_host_prefer_huge_pages(memory, size);
-    cu_host_populate(memory, size);
-  }
-  return memory;
-}
-
-/* Lua makes a string only by copying, and spends most of that time on page faults. Its allocator is
-   wrapped meanwhile, so that the pages are there first. */
-static bool make_large_string(cu_script *script, const cu_value *string, cu_value *made) {
-  lua_State *L = ((cu_lua_call *)script)->L;
-  allocator usual;
-  usual.allocate = lua_getallocf(L, &usual.data);
-  lua_setallocf(L, allocate_with_pages, &usual);
-  bool done = cu_lua_make(script, string, made);
-  lua_setallocf(L, usual.allocate, usual.data);
-  return done;
-}
-
-bool cu_lua_make_bytes(cu_script *script, size_t size, cu_filler *fill, void *source,
-                       cu_value *made) {
-  char *bytes = malloc(size + 1);
-  if (!bytes)
-    return cu_fail(CU_ERROR_OUT_OF_MEMORY, "cannot allocate %zu bytes of host memory", size);
-  cu_value string = cu_value_of_kind(CU_VALUE_STRING);
-  string.as.string.data = bytes;
-  string.as.string.length = size;
-  bool done =
-      fill(source, bytes, size) &&
-      (size < SMALLEST_LARGE_STRING ? cu_lua_make : make_large_string)(script, &string, made);
-  free(bytes);
-  return done;
-}
-
 bool cu_lua_new_sequence(cu_script *script, int64_t length, cu_value *sequence) {
   cu_value model = cu_sequence(NULL, length);
   return new_table((cu_lua_call *)script, &model, sequence);
@@ -201,9 +174,13 @@ bool cu_lua_set_items(cu_script *script, const cu_value *sequence, int64_t start
   cu_lua_call *call = (cu_lua_call *)script;
   if (!cu_lua_reserve(call, (int)count + 1)) return false;
   lua_pushvalue(call->L, (int)sequence->handle);
-  for (size_t i = 0; i < count; i++)
+  int pushed = 1;
+  for (size_t i = 0; i < count; i++) {
+    if (is_new_number(&items[i])) continue;
     if (!cu_lua_push(call, &items[i])) return false;
-  return cu_lua_protect(call, store_items, &start, (int)count + 1, 0);
+    pushed++;
+  }
+  return cu_lua_protect(call, store_items, &(item_run){start, count, items}, pushed, 0);
 }
 
 bool cu_lua_set_entry(cu_script *script, const cu_value *map, const char *key,

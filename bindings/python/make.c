@@ -1,5 +1,6 @@
 /* Making Python's objects. */
 #include "binding.h"
+#include "memory/host_copy.h"
 
 static PyObject *from_wide_integer(const cu_value *value) {
   char digits[sizeof "-" + 32];
@@ -73,7 +74,9 @@ bool cu_python_make_bytes(cu_script *script, size_t size, cu_filler *fill, void 
 bool cu_python_new_sequence(cu_script *script, int64_t length, cu_value *sequence) {
   cu_python_call *call = (cu_python_call *)script;
   cu_call_hold(&call->call);
-  return adopt(call, PyList_New(length), sequence);
+  PyObject *list = PyList_New(length);
+  if (list) cu_host_prefer_huge_pages(PySequence_Fast_ITEMS(list), (size_t)length * sizeof list);
+  return adopt(call, list, sequence);
 }
 
 /* Nearly all items are one of these two, which need not pay for the general case. */

@@ -5,6 +5,7 @@
 
 #include "memory/convert.h"
 #include "memory/format.h"
+#include "memory/host_copy.h"
 #include "memory/number.h"
 
 bool cu_read_shape(const cu_value *value, cu_shape *shape) {
@@ -177,7 +178,7 @@ static bool read_as_value(cu_array *array, bool keeps_axes, cu_value *result) {
   packed.size = array->span.size;
   cu_array_shape(array, &packed.shape);
   if (!keeps_axes) packed.shape.rank = 0;
-  packed.bytes = packed.size <= sizeof few_bytes ? few_bytes : cu_allocate(packed.size, 1);
+  packed.bytes = packed.size <= sizeof few_bytes ? few_bytes : cu_host_allocate(packed.size);
   bool done =
       packed.bytes && cu_array_read(array, packed.bytes, packed.size) && cu_unpack(&packed, result);
   if (packed.bytes != few_bytes) free(packed.bytes);

@@ -5,6 +5,7 @@
 #include "memory/copy.h"
 #include "memory/elements.h"
 #include "memory/guests.h"
+#include "memory/host_copy.h"
 #include "memory/layout.h"
 
 /* The contents that an array is about to get, in its dtype: host bytes, or another array. */
@@ -227,7 +228,7 @@ bool cu_array_read(cu_array *array, void *bytes, size_t size) {
 }
 
 void *cu_array_download(cu_array *array) {
-  void *bytes = cu_allocate(array->span.size, 1);
+  void *bytes = cu_host_allocate(array->span.size);
   if (!bytes || cu_array_read(array, bytes, array->span.size)) return bytes;
   free(bytes);
   return NULL;

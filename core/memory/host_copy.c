@@ -6,11 +6,13 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "platform/clock.h"
+#include "platform/error.h"
 #include "platform/process.h"
 
 enum {
@@ -144,4 +146,13 @@ void cu_host_prefer_huge_pages(void *memory, size_t size) {
   if (size < 2 * HUGE_PAGE) return;
   size_t lead = -(uintptr_t)memory % HUGE_PAGE;
   madvise((char *)memory + lead, (size - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+}
+
+void *cu_host_allocate(size_t size) {
+  void *memory = malloc(size ? size : 1);
+  if (memory)
+    cu_host_prefer_huge_pages(memory, size);
+  else
+    cu_fail(CU_ERROR_OUT_OF_MEMORY, "cannot allocate %zu bytes of host memory", size);
+  return memory;
 }

@@ -1,5 +1,5 @@
-/* Work on host memory that one core is too slow for. Each function returns when it is all done, and
-   none can fail: whatever no helper thread takes, the caller does. */
+/* Work on host memory that one core is too slow for. Each function returns when it is all done:
+   whatever no helper thread takes, the caller does. */
 #ifndef CU_MEMORY_HOST_COPY_H
 #define CU_MEMORY_HOST_COPY_H
 
@@ -12,5 +12,7 @@ void cu_host_populate(void *memory, size_t size);
 /* Asks for huge pages for large memory that has just been allocated and is about to be filled. The
    system supplies them much faster than small ones. */
 void cu_host_prefer_huge_pages(void *memory, size_t size);
+/* Memory of that kind, not cleared, for free(); or NULL with an error. */
+void *cu_host_allocate(size_t size) __attribute__((malloc));
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "memory/convert.h"
 #include "memory/elements.h"
+#include "memory/host_copy.h"
 #include "memory/number.h"
 
 enum {
@@ -271,7 +272,7 @@ static bool pack_once(packer *p, const cu_value *data) {
   p->position = 0;
   if (!cu_shape_size(&packed->shape, packed->dtype, &packed->size)) return false;
   if (!packed->size && !check_empty_rows(&packed->shape)) return false;
-  if (!(packed->bytes = cu_allocate(packed->size, 1))) return false;
+  if (!(packed->bytes = cu_host_allocate(packed->size))) return false;
   cu_value only = *data;
   if (packed->shape.rank ? pack_row(p, data, 0, 0) : pack_element(p, &only)) return true;
   free(packed->bytes);

@@ -25,6 +25,10 @@ static const char MORE_WORK[] =
     "cu.map('x + n', {x = x, n = 1}):save(path)\n"
     "assert(cu.reduce('sum', 'x', {x = cu.load_array(path)}) == 36 and #tostring(x) > 0)";
 
+static const char LARGE_STRING[] =
+    "local bytes = cu.full(100001, 7, 'uint8'):tobytes()\n"
+    "assert(#bytes == 100001 and cu.frombytes(bytes, 'uint8')[100001] == 7)";
+
 static char path[] = "/tmp/cu-spec-XXXXXX";
 
 static int open_libraries(lua_State *L) {
@@ -145,5 +149,61 @@ TEST(survives_the_failure_of_each_of_luas_allocations) {
   CHECK(close(mkstemp(path)) == 0);
   fail_each_of_luas_allocations(WORK);
   fail_each_of_luas_allocations(MORE_WORK);
+  fail_each_of_luas_allocations(LARGE_STRING);
   unlink(path);
+}
+
+/* An allocator whose blocks are not malloc's, and which knows the size of each. */
+typedef struct ledger {
+  size_t used, most_used, limit;
+} ledger;
+
+static void *allocate_with_ledger(void *data, void *memory, size_t old_size, size_t size) {
+  ledger *books = data;
+  max_align_t *start = memory ? (max_align_t *)memory - 1 : NULL;
+  if (start) CHECK_EQUAL(*(size_t *)start, old_size);
+  size_t used = books->used - (start ? old_size : 0) + size;
+  if (used > books->limit) return NULL;
+  books->used = used;
+  if (used > books->most_used) books->most_used = used;
+  if (!size) return free(start), NULL;
+  CHECK((start = realloc(start, sizeof *start + size)));
+  *(size_t *)start = size;
+  return start + 1;
+}
+
+static void check_allocator_is_the_hosts(lua_State *L, const ledger *books) {
+  void *data;
+  CHECK(lua_getallocf(L, &data) == allocate_with_ledger && data == books);
+  CHECK_EQUAL((size_t)lua_gc(L, LUA_GCCOUNT) * 1024 + (size_t)lua_gc(L, LUA_GCCOUNTB), books->used);
+}
+
+TEST(makes_a_large_string_in_one_block_from_the_hosts_allocator) {
+  ledger books = {.limit = SIZE_MAX};
+  lua_State *L = lua_newstate(allocate_with_ledger, &books);
+  run_script(L, "array = cu.full(1 << 20, 7, 'uint8'); bytes = array:tobytes()");
+  CHECK(books.most_used > 1 << 20 && books.most_used < 3 << 19);
+  lua_getglobal(L, "bytes");
+  CHECK_EQUAL(strspn(lua_tostring(L, -1), "\7"), 1 << 20);
+  CHECK_EQUAL(lua_tostring(L, -1)[1 << 20], 0);
+  check_allocator_is_the_hosts(L, &books);
+
+  /* The block is there when the read fails. */
+  CHECK(try_script(L, "cu.graph(function() array:tobytes() end)") != LUA_OK);
+  CHECK_CONTAINS(lua_tostring(L, -1), "reading an array");
+  check_allocator_is_the_hosts(L, &books);
+  lua_close(L);
+  CHECK_EQUAL(books.used, 0);
+}
+
+TEST(collects_garbage_when_a_large_string_does_not_fit) {
+  ledger books = {.limit = 3 << 19};
+  lua_State *L = lua_newstate(allocate_with_ledger, &books);
+  run_script(L, "collectgarbage 'stop'; array = cu.full(1 << 20, 7, 'uint8')\n"
+                "for _ = 1, 3 do assert(#array:tobytes() == 1 << 20) end; kept = array:tobytes()");
+  CHECK(try_script(L, "array:tobytes()") != LUA_OK);
+  CHECK_CONTAINS(lua_tostring(L, -1), "not enough memory");
+  check_allocator_is_the_hosts(L, &books);
+  lua_close(L);
+  CHECK_EQUAL(books.used, 0);
 }

@@ -35,6 +35,18 @@ def test_every_dtype_goes_there_and_back(dtype, memory):
         np.testing.assert_array_equal(np.asarray(a), expected, strict=True)
 
 
+@pytest.mark.parametrize("length", [127, 128, 129, 1000, 600_001])
+def test_a_long_list_of_mixed_integers_and_floats_goes_there_and_back(length):
+    numbers = [float(i) if i % 3 == 0 else -i for i in range(length)]
+    for dtype, kind in (("int32", int), ("float64", float)):
+        returned = cu.array(numbers, dtype).tolist()
+        assert returned == numbers
+        assert set(map(type, returned)) == {kind}
+    numbers[-1] = 0.5
+    with pytest.raises(cu.ArgumentError, match=rf"element \[{length - 1}\] needs an integer"):
+        cu.array(numbers, "int32")
+
+
 @pytest.mark.parametrize(
     "data",
     [

@@ -76,10 +76,14 @@ typedef struct cu_value {
   intptr_t handle; /* how a binding finds the script's own value again; 0 in a value made in C */
 } cu_value;
 
-static inline cu_value cu_value_of_kind(cu_value_kind kind) {
-  cu_value value = {kind, false, false, false, false, {{0, 0}}, 0};
+/* Every member is written once and whole. Otherwise GCC builds the value on the stack, and copying
+   it from there stalls the processor for longer than converting a number takes. */
+static inline cu_value cu_value_of_bits(cu_value_kind kind, uint64_t bits) {
+  cu_value value = {kind, false, false, false, false, {{bits, 0}}, 0};
   return value;
 }
+
+static inline cu_value cu_value_of_kind(cu_value_kind kind) { return cu_value_of_bits(kind, 0); }
 
 static inline cu_value cu_boolean(bool boolean) {
   cu_value value = cu_value_of_kind(CU_VALUE_BOOLEAN);
@@ -88,22 +92,17 @@ static inline cu_value cu_boolean(bool boolean) {
 }
 
 static inline cu_value cu_integer(int64_t integer) {
-  cu_value value = cu_value_of_kind(CU_VALUE_INTEGER);
-  value.as.integer = integer;
-  return value;
+  return cu_value_of_bits(CU_VALUE_INTEGER, (uint64_t)integer);
 }
 
 static inline cu_value cu_unsigned(uint64_t integer) {
-  if (integer <= INT64_MAX) return cu_integer((int64_t)integer);
-  cu_value value = cu_value_of_kind(CU_VALUE_WIDE_INTEGER);
-  value.as.magnitude.low = integer;
-  return value;
+  return cu_value_of_bits(integer <= INT64_MAX ? CU_VALUE_INTEGER : CU_VALUE_WIDE_INTEGER, integer);
 }
 
 static inline cu_value cu_float(double number) {
-  cu_value value = cu_value_of_kind(CU_VALUE_FLOAT);
-  value.as.number = number;
-  return value;
+  uint64_t bits;
+  memcpy(&bits, &number, sizeof bits);
+  return cu_value_of_bits(CU_VALUE_FLOAT, bits);
 }
 
 static inline cu_value cu_string(const char *text) {
@@ -115,9 +114,7 @@ static inline cu_value cu_string(const char *text) {
 
 /* An array, or any other of cu's objects. */
 static inline cu_value cu_object_value(const void *object) {
-  cu_value value = cu_value_of_kind(object ? CU_VALUE_OBJECT : CU_VALUE_NIL);
-  value.as.object = (void *)object;
-  return value;
+  return cu_value_of_bits(object ? CU_VALUE_OBJECT : CU_VALUE_NIL, (uintptr_t)object);
 }
 
 static inline cu_value cu_container(cu_value_kind kind, const void *contents, int64_t length) {
