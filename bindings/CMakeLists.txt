@@ -12,8 +12,6 @@ function(cu_add_wrapper target interface)
     DEPENDS ${interface} ${interfaces})
   set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS
     "-Wno-unused-parameter;-Wno-unused-label;-Wno-missing-field-initializers;-Wno-shadow")
-  # Reading one argument takes several calls into the interpreter.
-  target_compile_options(${target} PRIVATE -fno-plt)
   target_sources(${target} PRIVATE ${wrapper})
   target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 endfunction()

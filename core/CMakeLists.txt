@@ -31,8 +31,8 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT CU_SANITIZE
    AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION AND NOT CMAKE_C_FLAGS MATCHES -flto)
   set_source_files_properties(
     launch/arguments.c launch/entry.c launch/geometry.c launch/launch.c
-    memory/encode.c memory/number.c memory/pointer.c
-    platform/device.c platform/script.c
+    memory/encode.c memory/guests.c memory/number.c memory/pointer.c memory/tensor.c
+    platform/device.c platform/script.c platform/type.c
     queue/order.c queue/stream.c queue/submit.c queue/suspects.c
     PROPERTIES COMPILE_OPTIONS "-flto;-ffat-lto-objects")
   target_link_options(cu_core INTERFACE

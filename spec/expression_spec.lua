@@ -99,3 +99,25 @@ describe("cu.scan", function()
     assert.same({ 1, 2, 6, 24, 120 }, products:totable())
   end)
 end)
+
+describe("an expression", function()
+  it("waits for a kernel that lets the next start early", function()
+    local write_late = cu.load("spec/kernels/write_late.cu"):kernel("write_late")
+    local x = cu.zeros(20000, "int32")
+    for value = 1, 20 do
+      write_late(1, 256, x, value, #x)
+      assert.equal(2 * value * #x, cu.reduce("sum", "x", { x = cu.map("2 * x", { x = x }) }))
+    end
+  end)
+
+  it("takes as many operands as it is given", function()
+    local operands, names = { out = cu.empty(1, "int32") }, {}
+    for count = 1, 16 do
+      names[count] = "v" .. count
+      operands[names[count]] = count
+      if count >= 15 then
+        assert.equal(count * (count + 1) // 2, cu.map(table.concat(names, " + "), operands)[1])
+      end
+    end
+  end)
+end)

@@ -32,6 +32,7 @@ typedef struct cu_lua_call {
   bool raised;
   int spare; /* the index of a blank userdata for a new object, or 0 */
   bool made_handle;
+  int spread_map, spread_pairs;   /* an argument whose pairs lie on the stack, or 0; and where */
   int first_result, result_count; /* of the latest function that the core called */
 } cu_lua_call;
 
@@ -84,7 +85,7 @@ int cu_lua_equal(lua_State *L);
 
 /* read.c */
 
-/* Anything but a number or a handle. */
+/* Anything but a number, a string or a handle. */
 void cu_lua_read_other(cu_lua_call *call, int index, int type, cu_value *value);
 
 static inline void cu_lua_read_number(lua_State *L, int index, cu_value *value) {
@@ -97,6 +98,11 @@ static inline void cu_lua_read_number(lua_State *L, int index, cu_value *value) 
   }
 }
 
+static inline void cu_lua_read_string(lua_State *L, int index, cu_value *value) {
+  value->kind = CU_VALUE_STRING;
+  value->as.string.data = lua_tolstring(L, index, &value->as.string.length);
+}
+
 /* Needs three free slots on the stack. */
 static inline void cu_lua_read(cu_lua_call *call, int index, int type, cu_value *value) {
   lua_State *L = call->L;
@@ -107,9 +113,13 @@ static inline void cu_lua_read(cu_lua_call *call, int index, int type, cu_value 
     cu_read_handle(handle->object, handle->class_id, value);
   else if (CU_USUALLY(type == LUA_TNUMBER))
     cu_lua_read_number(L, index, value);
+  else if (type == LUA_TSTRING)
+    cu_lua_read_string(L, index, value);
   else
     cu_lua_read_other(call, index, type, value);
 }
+
+void cu_lua_read_table_argument(cu_lua_call *call, int index, cu_value *value);
 
 bool cu_lua_items(cu_script *script, const cu_value *sequence, int64_t start, size_t count,
                   cu_value *items);

@@ -5,9 +5,14 @@
 static bool read_arguments(cu_lua_call *call, int count) {
   lua_State *L = call->L;
   cu_value *value = cu_call_slot(&call->call);
-  int read = 0;
-  for (; read < count; read++) cu_lua_read(call, read + 1, lua_type(L, read + 1), value++);
-  call->call.count = (size_t)read;
+  for (int index = 1; index <= count; index++, value++) {
+    int type = lua_type(L, index);
+    if (CU_RARELY(type == LUA_TTABLE))
+      cu_lua_read_table_argument(call, index, value);
+    else
+      cu_lua_read(call, index, type, value);
+  }
+  call->call.count = (size_t)count;
   return cu_call_ready(&call->call, call->call.count);
 }
 
@@ -52,7 +57,7 @@ static CU_FLAT int invoke(lua_State *L, cu_lua_function *function) {
   call.L = L;
   call.state = function->state;
   call.raised = call.made_handle = false;
-  call.first_result = 0;
+  call.first_result = call.spread_map = 0;
   call.error_slot = count + 1;
   lua_pushnil(L);
   call.spare = function->makes_handle ? push_spare(L) : 0;

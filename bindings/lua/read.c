@@ -3,7 +3,7 @@
 
 #include "binding.h"
 
-enum { SLOTS_TO_READ = 4 };
+enum { SLOTS_TO_READ = 4, MOST_SPREAD = 16 };
 
 static int64_t count_keys(lua_State *L, int table) {
   int64_t count = 0;
@@ -25,6 +25,33 @@ static void read_table(lua_State *L, int index, cu_value *value) {
   }
 }
 
+/* Leaves the table's pairs on the stack, and counts them. 0 if it has none, or too many. */
+static int spread(lua_State *L, int table) {
+  int count = 0;
+  if (!lua_checkstack(L, 2 * MOST_SPREAD + LUA_MINSTACK)) return 0;
+  for (lua_pushnil(L); lua_next(L, table); lua_pushvalue(L, -2)) {
+    if (++count <= MOST_SPREAD) continue;
+    lua_pop(L, 2 * count);
+    return 0;
+  }
+  return count;
+}
+
+/* Walking a table is slow, so a call's first small map, its options or a struct, is walked once
+   for both its length and its pairs. */
+void cu_lua_read_table_argument(cu_lua_call *call, int index, cu_value *value) {
+  lua_State *L = call->L;
+  int count = call->spread_map || lua_rawlen(L, index) ? 0 : spread(L, index);
+  if (!count) {
+    cu_lua_read(call, index, LUA_TTABLE, value);
+    return;
+  }
+  *value =
+      (cu_value){CU_VALUE_MAP, .as.container = {lua_topointer(L, index), count}, .handle = index};
+  call->spread_map = index;
+  call->spread_pairs = lua_gettop(L) - 2 * count + 1;
+}
+
 static CU_APART void read_userdata(cu_lua_call *call, int index, cu_value *value) {
   lua_State *L = call->L;
   if (cu_lua_is_record(L, call->state, index)) {
@@ -43,10 +70,6 @@ void cu_lua_read_other(cu_lua_call *call, int index, int type, cu_value *value) 
   switch (type) {
   case LUA_TUSERDATA: read_userdata(call, index, value); break;
   case LUA_TTABLE: read_table(L, index, value); break;
-  case LUA_TSTRING:
-    value->kind = CU_VALUE_STRING;
-    value->as.string.data = lua_tolstring(L, index, &value->as.string.length);
-    break;
   case LUA_TBOOLEAN:
     value->kind = CU_VALUE_BOOLEAN;
     value->as.boolean = lua_toboolean(L, index);
@@ -87,8 +110,17 @@ static bool read_nested(cu_lua_call *call, int index, cu_value *value) {
   return cu_call_hold_nested(&call->call, value);
 }
 
+static bool read_spread_pairs(cu_lua_call *call, int count, cu_value *entries) {
+  if (!cu_lua_reserve(call, SLOTS_TO_READ)) return false;
+  for (int i = 0; i < 2 * count; i++)
+    if (!read_nested(call, call->spread_pairs + i, &entries[i])) return false;
+  return true;
+}
+
 bool cu_lua_entries(cu_script *script, const cu_value *map, cu_value *entries) {
   cu_lua_call *call = (cu_lua_call *)script;
+  if (map->handle == call->spread_map)
+    return read_spread_pairs(call, (int)map->as.container.length, entries);
   lua_State *L = call->L;
   int table = (int)map->handle;
   int64_t left = map->as.container.length;

@@ -12,6 +12,13 @@
 enum { CU_PYTHON_ROOM = 16 };
 
 /* A value's `handle` is its PyObject. */
+/* What a library's table of functions last said was its current stream on a device. */
+typedef struct cu_python_known_stream {
+  const void *table; /* NULL if nothing is known */
+  int32_t device;
+  void *handle;
+} cu_python_known_stream;
+
 typedef struct cu_python_call {
   cu_call call;
   /* References that end when the call is unwound. */
@@ -20,6 +27,7 @@ typedef struct cu_python_call {
   PyObject *room[CU_PYTHON_ROOM];
   PyObject *raised;      /* the script's exception, until the core has returned */
   PyThreadState *thread; /* while paused */
+  cu_python_known_stream known_stream;
 } cu_python_call;
 
 static inline cu_python_call *cu_python_this_call(void) { return (cu_python_call *)cu_this_call(); }

@@ -60,6 +60,7 @@ CU_FLAT PyObject *cu_python_invoke(PyObject *callable, PyObject *self, PyObject 
   call.kept_count = 0;
   call.kept_capacity = CU_PYTHON_ROOM;
   call.raised = NULL;
+  call.known_stream.table = NULL;
   if (cu_call_begin(&call.call, &cu_python_language, &called->callee, total) &&
       read_arguments(&call, self, arguments, count, keywords))
     called->wrapper(NULL, NULL);

@@ -75,6 +75,21 @@ static bool may_be_lazy(const DLTensor *layout) {
           (!layout->ndim || (layout->strides && layout->strides[layout->ndim - 1] != 1)));
 }
 
+/* A call's tensors are mostly on one stream, which cannot change until script code has run. */
+static bool read_stream(cu_python_call *call, const exchange_table *table, int32_t device,
+                        uintptr_t *stream) {
+  cu_python_known_stream *known = &call->known_stream;
+  if (known->table != table || known->device != device || call->call.holding) {
+    known->table = NULL;
+    if (table->current_stream(kDLCUDA, device, &known->handle) != 0)
+      return refuse_with_exception(call);
+    known->table = table;
+    known->device = device;
+  }
+  *stream = (uintptr_t)known->handle;
+  return true;
+}
+
 static bool open_by_table(cu_python_call *call, PyObject *object, const exchange_table *table,
                           cu_tensor *tensor) {
   DLTensor *layout = &tensor->layout;
@@ -85,12 +100,9 @@ static bool open_by_table(cu_python_call *call, PyObject *object, const exchange
     Py_XDECREF(none);
     if (!none || table->describe(object, layout) != 0) return refuse_with_exception(call);
   }
-  void *stream = NULL;
   tensor->has_stream = layout->device.device_type == kDLCUDA;
-  if (tensor->has_stream && table->current_stream(kDLCUDA, layout->device.device_id, &stream) != 0)
-    return refuse_with_exception(call);
-  tensor->stream = (uintptr_t)stream;
-  return true;
+  tensor->stream = 0;
+  return !tensor->has_stream || read_stream(call, table, layout->device.device_id, &tensor->stream);
 }
 
 /* While the capsule is not marked as used, it deletes the tensor when it goes itself. */

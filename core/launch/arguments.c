@@ -66,7 +66,7 @@ static bool use_texture(cu_arguments *arguments, cu_descriptor *texture, void *b
         "tex1Dfetch. Use only one of them in a kernel, or tex2D on an array of one row");
   CUtexObject handle;
   if (!cu_texture_handle(texture, fetched, &handle) ||
-      !cu_arguments_use(arguments, cu_span_use((cu_span){texture->texels, 0, SIZE_MAX}, false)))
+      !cu_arguments_use(arguments, cu_whole_use(texture->texels, false)))
     return false;
   memcpy(bytes, &handle, sizeof handle);
   if (fetched) return cu_arguments_use(arguments, cu_span_use(texture->array->span, false));

@@ -87,8 +87,8 @@ cu_binding *cu_bind(cu_loaded *loaded, const char *name, const cu_signature *sig
                                     .parameter_count = count,
                                     .parameter_sizes = binding->parameter_sizes};
   binding->device = loaded->device;
-  binding->uses[0] = cu_span_use((cu_span){loaded->constants, 0, SIZE_MAX}, false);
-  binding->uses[1] = cu_span_use((cu_span){loaded->variables, 0, SIZE_MAX}, true);
+  binding->uses[0] = cu_whole_use(loaded->constants, false);
+  binding->uses[1] = cu_whole_use(loaded->variables, true);
   binding->use_count = own->uses_variables && program->writes_variables ? 2 : 1;
   if (!find_function(binding, loaded, own->symbol, signature)) {
     free(binding);

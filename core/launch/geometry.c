@@ -80,18 +80,25 @@ static bool allow_shared(cu_binding *binding, int64_t shared) {
   return true;
 }
 
-int cu_occupancy(cu_binding *binding, const cu_extent *block, int64_t shared) {
+static CU_COLD int find_occupancy(const cu_binding *binding, int threads, int64_t shared) {
   cu_device *device = binding->device;
   cu_visit visit;
-  if (!check_block(binding, block) || !allow_shared(binding, shared) ||
-      !cu_device_enter(device, &visit))
-    return -1;
+  if (!cu_device_enter(device, &visit)) return -1;
   int blocks;
   CUresult result = device->driver->cuOccupancyMaxActiveBlocksPerMultiprocessor(
-      &blocks, binding->function.handle, (int)volume(block), (size_t)shared);
+      &blocks, binding->function.handle, threads, (size_t)shared);
   bool ok = cu_check(device, result, "work out the occupancy");
   cu_device_leave(&visit);
   return ok ? blocks : -1;
+}
+
+int cu_occupancy(cu_binding *binding, const cu_extent *block, int64_t shared) {
+  if (!check_block(binding, block) || !allow_shared(binding, shared)) return -1;
+  uint64_t known = binding->occupancy, question = (uint64_t)shared << 16 | (uint64_t)volume(block);
+  if (known >> 16 == question) return (uint16_t)known;
+  int blocks = find_occupancy(binding, (int)volume(block), shared);
+  if (blocks >= 0) binding->occupancy = question << 16 | (uint16_t)blocks;
+  return blocks;
 }
 
 static CU_COLD int find_best_block(cu_binding *binding, int64_t shared) {
@@ -190,8 +197,8 @@ static CU_COLD bool shape_clusters(const cu_binding *binding, const cu_launch_se
          set_attribute(binding, CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
 }
 
-static CU_COLD bool check_resident(cu_binding *binding, const cu_extent *grid,
-                                   const cu_extent *block, int64_t shared) {
+static CU_APART bool check_resident(cu_binding *binding, const cu_extent *grid,
+                                    const cu_extent *block, int64_t shared) {
   const cu_device *device = binding->device;
   int each = cu_occupancy(binding, block, shared);
   if (each < 0) return false;
@@ -209,9 +216,11 @@ bool cu_shape_launch(cu_binding *binding, const cu_launch_settings *settings, co
   if (!check_axes(device, grid, device->max_grid, "grid", "blocks") ||
       !check_block(binding, block) || !allow_shared(binding, settings->shared))
     return false;
-  *request = (cu_launch_request){.function = &binding->function,
-                                 .shared = (unsigned)settings->shared,
-                                 .cooperative = settings->cooperative};
+  *request =
+      (cu_launch_request){.function = &binding->function,
+                          .shared = (unsigned)settings->shared,
+                          .cooperative = settings->cooperative,
+                          .starts_early = settings->waits_first && device->starts_kernels_early};
   for (int axis = 0; axis < 3; axis++) {
     request->grid[axis] = (unsigned)grid->along[axis];
     request->block[axis] = (unsigned)block->along[axis];

@@ -14,6 +14,7 @@ typedef struct cu_launch_settings {
   int64_t shared;
   cu_stream *stream;
   bool cooperative;
+  bool waits_first; /* one of cu's own kernels, which begins with cu::wait_for_earlier_kernels */
   cu_extent cluster, block; /* zeros if not set */
 } cu_launch_settings;
 

@@ -142,11 +142,9 @@ static cu_loaded *load(cu_variant *variant, cu_device *device) {
     unload(loaded);
     return NULL;
   }
-  cu_block *constants =
-      cu_block_borrow(device, 0, SIZE_MAX, CU_MEMORY_DEVICE, (cu_owner){unload, loaded});
+  cu_block *constants = cu_block_for_driver_object(device, (cu_owner){unload, loaded});
   if (!constants) return NULL;
-  cu_block *variables =
-      cu_block_borrow(device, 0, SIZE_MAX, CU_MEMORY_DEVICE, (cu_owner){release_block, constants});
+  cu_block *variables = cu_block_for_driver_object(device, (cu_owner){release_block, constants});
   if (!variables) return NULL;
   loaded->constants = constants;
   loaded->variables = variables;

@@ -17,6 +17,7 @@ typedef struct cu_binding {
   unsigned required_cluster[3];
   atomic_int shared_allowed;   /* dynamic bytes that the driver has been told to allow */
   _Atomic uint64_t best_block; /* the latest answer, below the dynamic bytes that it was for */
+  _Atomic uint64_t occupancy;  /* the same, below those bytes and the block's threads */
   struct cu_binding *next;
   size_t parameter_sizes[];
 } cu_binding;

@@ -6,8 +6,6 @@
 #include "memory/pool.h"
 #include "platform/fault.h"
 
-static bool is_module(const cu_block *block) { return !block->address && block->size == SIZE_MAX; }
-
 void cu_block_release_owner(cu_block *block) {
   if (block->owner.release) block->owner.release(block->owner.data);
   block->owner.release = NULL;
@@ -15,7 +13,7 @@ void cu_block_release_owner(cu_block *block) {
 
 static void release_owner(cu_resource *resource) {
   cu_block *block = (cu_block *)resource;
-  if (is_module(block)) cu_batch_forget(resource->device);
+  if (block->is_driver_object) cu_batch_forget(resource->device);
   if (block->on_loan) resource->device->driver->checker->take_back(block->address, block->size);
   cu_block_release_owner(block);
   cu_resource_free(resource);
@@ -81,9 +79,13 @@ static cu_block *borrow(cu_device *device, uint64_t address, size_t size, cu_mem
 cu_block *cu_block_borrow(cu_device *device, uint64_t address, size_t size, cu_memory memory,
                           cu_owner owner) {
   cu_block *block = borrow(device, address, size, memory, owner);
-  if (!block) return NULL;
-  block->resource.slow_to_free = is_module(block);
-  if (!is_module(block)) cu_block_expose(block);
+  if (block) cu_block_expose(block);
+  return block;
+}
+
+cu_block *cu_block_for_driver_object(cu_device *device, cu_owner owner) {
+  cu_block *block = borrow(device, 0, SIZE_MAX, CU_MEMORY_DEVICE, owner);
+  if (block) block->is_driver_object = block->resource.slow_to_free = true;
   return block;
 }
 

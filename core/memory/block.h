@@ -15,6 +15,7 @@ typedef struct cu_block {
   /* The rest is private to block.c, pointees.c and pool.c. */
   size_t capacity; /* what cu allocated; 0 if it is empty or borrowed */
   cu_owner owner;
+  bool is_driver_object;
   bool on_loan;                         /* to the CPU device */
   struct cu_container_state *container; /* set once it stores a pointer */
 } cu_block;
@@ -22,12 +23,13 @@ typedef struct cu_block {
 /* Collects the script's garbage before it gives up. An empty block has address 0. */
 cu_block *cu_block_new(cu_device *device, size_t size, cu_memory memory);
 /* Memory that cu did not allocate, and so exposed from the start. `owner` is released on failure
-   too. Address 0 with size SIZE_MAX stands for a driver object, such as a module, which is not
-   exposed. */
+   too. */
 cu_block *cu_block_borrow(cu_device *device, uint64_t address, size_t size, cu_memory memory,
                           cu_owner owner);
 /* The same, but not exposed: for memory that cu orders with its library's stream. */
 cu_block *cu_block_for_guest(cu_device *device, uint64_t address, size_t size, cu_owner owner);
+/* Stands for a module or a texture, so that the queue orders its use and its end. */
+cu_block *cu_block_for_driver_object(cu_device *device, cu_owner owner);
 /* Releases the owner now, because its library will not reuse the memory too early. */
 void cu_block_release_owner(cu_block *block);
 /* Lets the CPU device use the host memory of a borrowed block. */
@@ -53,6 +55,10 @@ static inline bool cu_spans_overlap(cu_span one, cu_span other) {
 
 static inline cu_use cu_span_use(cu_span span, bool writes) {
   return (cu_use){&span.block->resource, span.address, span.address + span.size, writes};
+}
+
+static inline cu_use cu_whole_use(cu_block *block, bool writes) {
+  return cu_span_use((cu_span){block, block->address, block->size}, writes);
 }
 
 #endif

@@ -58,7 +58,7 @@ static CU_APART cu_array *keep(cu_guests *guests, const cu_value *value, const c
   return array;
 }
 
-cu_array *cu_guest_array(cu_guests *guests, const cu_value *value, bool for_kernel) {
+CU_APART cu_array *cu_guest_array(cu_guests *guests, const cu_value *value, bool for_kernel) {
   cu_tensor tensor;
   cu_tensor_facts facts;
   bool usable = cu_script_open_tensor(value, &tensor) && cu_tensor_check(&tensor.layout, &facts) &&
@@ -117,7 +117,8 @@ static CU_COLD cu_stream *follow_libraries(cu_guests *guests, const cu_device *d
   return guests->stream;
 }
 
-cu_stream *cu_guests_arrive(cu_guests *guests, cu_device *device, cu_stream *chosen) {
+CU_APART CU_FLAT cu_stream *cu_guests_arrive(cu_guests *guests, cu_device *device,
+                                             cu_stream *chosen) {
   if (!chosen) chosen = cu_chosen_stream(device);
   guests->stream = chosen ? chosen : library_stream_on(guests, device);
   bool is_librarys = guests->stream_count == 1 && guests->stream == guests->streams[0];
@@ -154,7 +155,7 @@ static CU_APART bool settle(cu_guests *guests, bool ok) {
   return ok;
 }
 
-bool cu_guests_depart(cu_guests *guests, bool ok) {
+CU_APART bool cu_guests_depart(cu_guests *guests, bool ok) {
   if (CU_RARELY(guests->kept || guests->ordered)) ok = settle(guests, ok);
   for (size_t i = 0; i < guests->stream_count; i++) cu_release(guests->streams[i]);
   return ok;

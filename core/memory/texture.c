@@ -184,8 +184,7 @@ static bool start_texture(cu_descriptor *texture, const cu_texture_options *opti
   if (!texture->objects) return false;
   texture->objects->device = device;
   pthread_mutex_init(&texture->objects->lock, NULL);
-  texture->texels = cu_block_borrow(device, 0, SIZE_MAX, CU_MEMORY_DEVICE,
-                                    (cu_owner){free_objects, texture->objects});
+  texture->texels = cu_block_for_driver_object(device, (cu_owner){free_objects, texture->objects});
   return texture->texels;
 }
 
@@ -219,8 +218,7 @@ bool cu_texture_refresh(cu_descriptor *texture, cu_stream *stream) {
   bool replayed = cu_recording() || cu_foreign_recording(stream);
   uint64_t version = replayed ? 0 : cu_resource_version(&source.block->resource);
   if (version && version == texture->version) return true;
-  cu_use uses[] = {cu_span_use(source, false),
-                   cu_span_use((cu_span){texture->texels, 0, SIZE_MAX}, true)};
+  cu_use uses[] = {cu_span_use(source, false), cu_whole_use(texture->texels, true)};
   if (!cu_submit(stream, &(cu_work){copy_texels, texture, "fill the texture"}, uses, 2))
     return false;
   texture->version = version;

@@ -149,5 +149,6 @@ bool cu_formula_compile(const cu_formula *formula, cu_formula_kernel *compiled) 
                          ? cu_module_kernel(module, kernel_names[formula->pattern], NULL)
                          : NULL;
   cu_release(module);
+  if (compiled->kernel) compiled->kernel->settings.waits_first = true;
   return compiled->kernel != NULL;
 }

@@ -131,7 +131,7 @@ static void add_kernel(cu_text *source, const cu_formula *formula) {
       cu_text_add(source, ", cu_type%zu cu_term%zu", i, i);
     else
       cu_text_add(source, ", const void *cu_term%zu", i);
-  cu_text_add(source, ") {\n  cu_plan::run(cu_out, cu_count");
+  cu_text_add(source, ") {\n  cu::wait_for_earlier_kernels();\n  cu_plan::run(cu_out, cu_count");
   if (combines)
     cu_text_add(source, ", cu_scratch, %s",
                 formula->has_identity ? "cu_identity" : "cu_operation::identity<cu_plan::total>()");

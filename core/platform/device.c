@@ -74,6 +74,7 @@ static CUresult read_facts(cu_device *device) {
   for (size_t i = 0; !result && i < CU_COUNT(facts); i++)
     result = driver->cuDeviceGetAttribute(facts[i].value, facts[i].attribute, device->handle);
   snprintf(device->arch, sizeof device->arch, "sm_%d", major * 10 + minor);
+  device->starts_kernels_early = major >= 9;
   return result;
 }
 

@@ -25,6 +25,7 @@ struct cu_device {
   int shares_page_tables; /* it can read any of the host's memory in place, as Grace Hopper can */
   /* The device or compute-sanitizer checks every access, so wants each array allocated as it is. */
   bool checks_memory;
+  bool starts_kernels_early; /* CUDA's programmatic dependent launch, from sm_90 on */
   int max_block[3], max_grid[3], max_threads, max_shared, default_shared, multiprocessors;
 };
 

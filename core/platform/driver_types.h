@@ -176,6 +176,7 @@ typedef enum {
 typedef enum {
   CU_LAUNCH_ATTRIBUTE_COOPERATIVE = 2,
   CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION = 4,
+  CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
 } CUlaunchAttributeID;
 
 typedef struct {
@@ -204,7 +205,7 @@ typedef struct {
   union {
     char pad[64];
     void *alignment;
-    int cooperative;
+    int cooperative, programmaticStreamSerializationAllowed;
     struct {
       unsigned x, y, z;
     } clusterDim;

@@ -107,7 +107,7 @@ static bool capture(cu_recorder *recorder, cu_device *device, const cu_job *job)
   cu_visit visit;
   if (!cu_device_enter(device, &visit)) return false;
   bool ok = recorder->stream || begin_capture(recorder, device);
-  CUresult result = ok ? cu_enqueue_job(device->driver, recorder->stream, job) : CUDA_SUCCESS;
+  CUresult result = ok ? cu_capture_job(device->driver, recorder->stream, job) : CUDA_SUCCESS;
   if (result != CUDA_SUCCESS) ok = cu_fail_job(device, result, job);
   cu_device_leave(&visit);
   return ok;

@@ -165,6 +165,21 @@ bool cu_note_uses(cu_stream *stream, cu_uses uses) {
   return true;
 }
 
+bool cu_note_repeated_uses(cu_stream *stream, cu_uses uses) {
+  cu_epoch epoch = stream->epoch;
+  if (CU_RARELY(stream->exposures_seen != exposures)) return false;
+  for (const cu_use *use = uses.items; use < uses.items + uses.count; use++) {
+    cu_resource *resource = use->resource;
+    const cu_mark *mark = resource->marks;
+    if (CU_RARELY(resource->mark_count != 1 || resource->exposed || mark->epoch != epoch ||
+                  !covers(mark, &(cu_mark){stream, epoch, use->begin, use->end, use->writes})))
+      return false;
+    resource->write_count += use->writes;
+  }
+  stream->used = epoch;
+  return true;
+}
+
 bool cu_note_followed(cu_stream *stream, const cu_stream *other, cu_epoch epoch) {
   cu_queue_lock();
   size_t count = stream->followed_count;

@@ -27,6 +27,9 @@ cu_epoch cu_needed_epoch(const cu_stream *stream, const cu_stream *other, cu_use
 
 /* Notes that the stream's current epoch has work with these uses. */
 bool cu_note_uses(cu_stream *stream, cu_uses uses);
+/* The same for a loop's usual case, in which each resource's only mark is of this epoch and already
+   covers the use, so that there is nothing to wait for. False for any other case. */
+bool cu_note_repeated_uses(cu_stream *stream, cu_uses uses);
 
 /* These two take the lock themselves. */
 

@@ -27,7 +27,8 @@ typedef struct cu_launch_request {
   unsigned cluster[3]; /* zeros for none */
   unsigned shared;
   bool cooperative;
-  bool untracked; /* it is given memory that no use names, so a batch must not hold it back */
+  bool starts_early; /* it may start before the kernel ahead has ended, and waits for that itself */
+  bool untracked;    /* it is given memory that no use names, so a batch must not hold it back */
   void **parameters;
 } cu_launch_request;
 

@@ -12,10 +12,9 @@
 #include "queue/progress.h"
 #include "queue/suspects.h"
 
-static CU_COLD CUresult launch_with_attributes(const cu_driver *driver, CUstream stream,
-                                               const cu_launch_request *launch) {
-  const unsigned *grid = launch->grid, *block = launch->block, *cluster = launch->cluster;
-  CUlaunchAttribute attributes[2];
+static CU_APART unsigned list_attributes(const cu_launch_request *launch,
+                                         CUlaunchAttribute *attributes) {
+  const unsigned *cluster = launch->cluster;
   unsigned count = 0;
   if (launch->cooperative)
     attributes[count++] =
@@ -24,24 +23,35 @@ static CU_COLD CUresult launch_with_attributes(const cu_driver *driver, CUstream
     attributes[count++] =
         (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                             .value.clusterDim = {cluster[0], cluster[1], cluster[2]}};
-  CUlaunchConfig config = {grid[0],  grid[1],        grid[2], block[0],   block[1],
-                           block[2], launch->shared, stream,  attributes, count};
-  return driver->cuLaunchKernelEx(&config, launch->function->handle, launch->parameters, NULL);
+  if (launch->starts_early)
+    attributes[count++] =
+        (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                            .value.programmaticStreamSerializationAllowed = 1};
+  return count;
 }
 
 CUresult cu_enqueue_launch(const cu_driver *driver, CUstream stream,
                            const cu_launch_request *launch) {
-  if (launch->cooperative || launch->cluster[0])
-    return launch_with_attributes(driver, stream, launch);
   const unsigned *grid = launch->grid, *block = launch->block;
-  return driver->cuLaunchKernel(launch->function->handle, grid[0], grid[1], grid[2], block[0],
-                                block[1], block[2], launch->shared, stream, launch->parameters,
-                                NULL);
+  CUlaunchAttribute attributes[3];
+  CUlaunchConfig config = {grid[0],  grid[1],        grid[2], block[0],   block[1],
+                           block[2], launch->shared, stream,  attributes, 0};
+  if (CU_RARELY(launch->cooperative || launch->cluster[0] || launch->starts_early))
+    config.numAttrs = list_attributes(launch, attributes);
+  return driver->cuLaunchKernelEx(&config, launch->function->handle, launch->parameters, NULL);
 }
 
-CUresult cu_enqueue_job(const cu_driver *driver, CUstream stream, const cu_job *job) {
+static CUresult enqueue_job(const cu_driver *driver, CUstream stream, const cu_job *job) {
   return job->launch ? cu_enqueue_launch(driver, stream, job->launch)
                      : job->work->enqueue(driver, stream, job->work->data);
+}
+
+/* Drivers before CUDA 12.3 cannot capture an early start. */
+CUresult cu_capture_job(const cu_driver *driver, CUstream stream, const cu_job *job) {
+  if (!job->launch) return enqueue_job(driver, stream, job);
+  cu_launch_request in_turn = *job->launch;
+  in_turn.starts_early = false;
+  return cu_enqueue_launch(driver, stream, &in_turn);
 }
 
 CU_COLD bool cu_fail_job(cu_device *device, CUresult result, const cu_job *job) {
@@ -75,11 +85,28 @@ static CU_COLD bool follow_conflicting_streams(cu_stream *stream, const cu_job *
   return true;
 }
 
-/* The caller holds the lock. Returns the job's epoch, or 0 with an error. */
-static cu_epoch note_job(cu_stream *stream, const cu_job *job) {
-  if (!cu_note_uses(stream, job->uses)) return 0;
+/* The caller holds the lock, which this lets go of while the stream is made to wait. */
+static CU_APART CU_FLAT bool order_uses(cu_stream *stream, const cu_job *job) {
+  if (cu_must_wait(stream, job->uses)) {
+    cu_queue_unlock();
+    bool followed = follow_conflicting_streams(stream, job);
+    cu_queue_lock();
+    if (!followed) return false;
+  }
+  return cu_note_uses(stream, job->uses);
+}
+
+static void note_suspects(cu_stream *stream, const cu_job *job) {
   for (size_t i = 0; i < job->kernel_count; i++) cu_note_suspect(stream, job->kernels[i]);
-  return stream->used;
+}
+
+/* Another thread ended the job's epoch, perhaps before the driver had the job. */
+static CU_COLD bool note_again(cu_stream *stream, const cu_job *job) {
+  cu_queue_lock();
+  bool noted = cu_note_uses(stream, job->uses);
+  if (noted) note_suspects(stream, job);
+  cu_queue_unlock();
+  return noted;
 }
 
 /* Whether only cu can tell when this job runs. The caller holds the lock. */
@@ -98,7 +125,7 @@ static CU_APART bool may_hold_back(const cu_stream *stream, const cu_job *job) {
 static CUresult enqueue_in_turn(cu_stream *stream, const cu_job *job) {
   const cu_driver *driver = stream->device->driver;
   CUresult result = cu_batch_send(stream);
-  if (result == CUDA_SUCCESS) result = cu_enqueue_job(driver, stream->handle, job);
+  if (result == CUDA_SUCCESS) result = enqueue_job(driver, stream->handle, job);
   if (result == CUDA_SUCCESS && job->follow_up) result = job->follow_up(driver, stream->handle);
   if (CU_USUALLY(!stream->borrowed)) return result;
   CUresult recorded = driver->cuEventRecord(stream->event, stream->handle);
@@ -107,34 +134,26 @@ static CUresult enqueue_in_turn(cu_stream *stream, const cu_job *job) {
 
 static bool order_and_enqueue(cu_stream *stream, const cu_job *job, bool batching) {
   cu_queue_lock();
-  if (cu_must_wait(stream, job->uses)) {
-    cu_queue_unlock();
-    if (!follow_conflicting_streams(stream, job)) return false;
-    cu_queue_lock();
-  }
-  cu_epoch epoch = note_job(stream, job);
+  bool noted = cu_note_repeated_uses(stream, job->uses) || order_uses(stream, job);
+  if (noted) note_suspects(stream, job);
+  cu_epoch epoch = stream->used;
   batching = batching && may_hold_back(stream, job);
   cu_queue_unlock();
-  if (!epoch) return false;
+  if (!noted) return false;
 
   CUresult result = batching ? cu_batch_launch(stream, job->launch) : enqueue_in_turn(stream, job);
   if (result != CUDA_SUCCESS) {
     for (size_t i = 0; i < job->kernel_count; i++) cu_clear_suspect(stream, job->kernels[i]);
     return cu_fail_job(stream->device, result, job);
   }
-  if (CU_USUALLY(stream->epoch == epoch)) return true;
-  /* Another thread ended the epoch, perhaps before the driver had this job. */
-  cu_queue_lock();
-  epoch = note_job(stream, job);
-  cu_queue_unlock();
-  return epoch != 0;
+  return CU_USUALLY(stream->epoch == epoch) || note_again(stream, job);
 }
 
 /* Another library will replay this when it likes, so cu loses sight of what it uses. */
 static CU_COLD bool enqueue_in_foreign_graph(cu_stream *stream, const cu_job *job) {
   for (size_t i = 0; i < job->uses.count; i++) cu_resource_expose(job->uses.items[i].resource);
   if (!cu_foreign_graph_hold(stream, job->uses)) return false;
-  CUresult result = cu_enqueue_job(stream->device->driver, stream->handle, job);
+  CUresult result = cu_capture_job(stream->device->driver, stream->handle, job);
   return result == CUDA_SUCCESS || cu_fail_job(stream->device, result, job);
 }
 

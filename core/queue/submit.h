@@ -21,7 +21,7 @@ bool cu_run_job(cu_stream *stream, const cu_job *job);
 /* These make only the driver's call, inside a visit. */
 CUresult cu_enqueue_launch(const cu_driver *driver, CUstream stream,
                            const cu_launch_request *launch);
-CUresult cu_enqueue_job(const cu_driver *driver, CUstream stream, const cu_job *job);
+CUresult cu_capture_job(const cu_driver *driver, CUstream stream, const cu_job *job);
 bool cu_fail_job(cu_device *device, CUresult result, const cu_job *job);
 
 #endif

@@ -65,6 +65,7 @@ TEST(fields_lie_where_the_toolkits_do) {
       FIELD(CUlaunchAttribute, id),
       FIELD(CUlaunchAttribute, value),
       FIELD(CUlaunchAttribute, value.cooperative),
+      FIELD(CUlaunchAttribute, value.programmaticStreamSerializationAllowed),
       FIELD(CUlaunchAttribute, value.clusterDim.x),
       FIELD(CUlaunchAttribute, value.clusterDim.y),
       FIELD(CUlaunchAttribute, value.clusterDim.z),

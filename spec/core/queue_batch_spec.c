@@ -220,7 +220,7 @@ TEST(a_held_launch_that_the_driver_refuses_is_reported) {
 TEST(unloading_a_module_drops_the_graphs) {
   start(CU_MEMORY_DEVICE);
   loop(STEPS);
-  cu_release(cu_block_borrow(rig_device, 0, SIZE_MAX, CU_MEMORY_DEVICE, (cu_owner){0}));
+  cu_release(cu_block_for_driver_object(rig_device, (cu_owner){0}));
   CHECK(cu_sync());
   rig_calls.instantiations = 0;
   loop(STEPS);

@@ -60,7 +60,7 @@ TEST(an_unused_owner_is_released_at_once) {
   rig_reset();
   int releases = 0;
   cu_owner owner = {count_release, &releases};
-  cu_release(cu_block_borrow(rig_device, 0, SIZE_MAX, CU_MEMORY_DEVICE, owner));
+  cu_release(cu_block_for_driver_object(rig_device, owner));
   CHECK_EQUAL(releases, 1);
 }
 

@@ -45,7 +45,7 @@ TEST(one_stream_calls_only_the_context_check_and_the_launch) {
 #define REFUSE(name, suffix, parameters) rig_driver.name = refuse_##name;
   CU_DRIVER_FUNCTIONS(REFUSE)
   rig_driver.cuCtxGetCurrent = allowed.cuCtxGetCurrent;
-  rig_driver.cuLaunchKernel = allowed.cuLaunchKernel;
+  rig_driver.cuLaunchKernelEx = allowed.cuLaunchKernelEx;
   for (int i = 0; i < 100; i++) {
     rig_add(first, y, x, 1);
     rig_add(first, z, y, 1);

@@ -40,12 +40,10 @@ rig_counts rig_calls;
 cu_device *rig_device;
 cu_driver rig_driver;
 
-static CUresult launch(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
-                       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared,
-                       CUstream stream, void **parameters, void **extra) {
+static CUresult launch(const CUlaunchConfig *config, CUfunction function, void **parameters,
+                       void **extra) {
   rig_calls.launches++;
-  return real->cuLaunchKernel(function, grid_x, grid_y, grid_z, block_x, block_y, block_z, shared,
-                              stream, parameters, extra);
+  return real->cuLaunchKernelEx(config, function, parameters, extra);
 }
 
 static CUresult launch_graph(CUgraphExec executable, CUstream stream) {
@@ -107,7 +105,7 @@ void rig_reset(void) {
     load_kernels();
   }
   rig_driver = *real;
-  rig_driver.cuLaunchKernel = launch;
+  rig_driver.cuLaunchKernelEx = launch;
   rig_driver.cuGraphLaunch = launch_graph;
   rig_driver.cuGraphInstantiateWithFlags = instantiate;
   rig_driver.cuGraphKernelNodeSetParams = patch;

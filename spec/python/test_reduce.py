@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from support import need_cpu_device, need_gpu, raises
+from support import ROOT, need_cpu_device, need_gpu, raises
 
 import cu
 
@@ -211,3 +211,17 @@ def test_out_has_one_element_and_max_needs_real_numbers():
 def test_a_wide_dtype_widens_an_operator():
     x = cu.full(5, 200, "uint8")
     assert cu.reduce("a * b", "x", x=x, identity=1, dtype="int64") == 200**5
+
+
+def test_expressions_wait_for_a_kernel_that_lets_the_next_start_early():
+    write_late = cu.load(ROOT / "spec/kernels/write_late.cu").kernel("write_late")
+    x = cu.zeros(20000, "int32")
+    for value in range(1, 60, 3):
+        write_late(1, 256, x, value, len(x))
+        doubled = cu.map("2 * x", x=x)
+        write_late(1, 256, x, value + 1, len(x))
+        sums = cu.scan("sum", "x", x=x)
+        write_late(1, 256, x, value + 2, len(x))
+        assert cu.reduce("sum", "x", x=x) == (value + 2) * len(x)
+        assert (doubled.numpy() == 2 * value).all()
+        assert sums[-1] == (value + 1) * len(x)

@@ -13,6 +13,14 @@ enum { LANES = 32, WARPS = 8, THREADS = LANES * WARPS, PACK_BYTES = 16 };
 __forceinline__ int lane() { return threadIdx.x % LANES; }
 __forceinline__ int warp() { return threadIdx.x / LANES; }
 
+// Every kernel begins with this, which lets the host launch it without a barrier after the kernel
+// ahead: a cheaper launch. No pointer may be __restrict__, or its loads could move above the wait.
+__forceinline__ void wait_for_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" : : : "memory");
+#endif
+}
+
 // The size of this type carries a number to the host, which reads it from a kernel's signature.
 template <int SIZE> struct sized { char bytes[SIZE]; };
 
