@@ -16,7 +16,7 @@ end
 local function echo(dtype, value)
   local out = cu.empty(1, dtype)
   launch("echo_" .. dtype, value, out)
-  return out:item()
+  return support.plain(out:item())
 end
 
 local function refuses(dtype, value)

@@ -175,7 +175,7 @@ describe("a view", function()
     local matrix, vectors, copy = a:reshape { 2, -1 }, a:view "float2", a:copy()
     a:close()
     matrix[2][1] = 9
-    assert.same({ 9, 4 }, vectors[2])
+    assert.same({ 9, 4 }, support.plain(vectors[2]))
     assert.equal(3, copy[3])
     refused("closed", matrix.totable, a)
   end)
@@ -206,4 +206,38 @@ end)
 it("an array prints its contents and facts", function()
   local shown = tostring(cu.array({ { 0.1, 2 } }, "float32"))
   assert.matches("[[0.1, 2]], float32, shape (1, 2)", shown, 1, true)
+end)
+
+describe("a vector or complex element", function()
+  for dtype, parts in pairs { float4 = { 1, 2, 3, 4 }, complex64 = { 1, 2 } } do
+    it("cannot be changed in part, since that would change only a copy: " .. dtype, function()
+      local a = cu.full(2, parts, dtype)
+      support.refused("assign a whole element, as in a[i] = {", function()
+        a[1][2] = 9
+      end)
+      support.refused("read-only", table.insert, a:sub(1, 1):item(), 9)
+      assert.same({ parts, parts }, a:totable())
+    end)
+
+    it("serves as a sequence: " .. dtype, function()
+      local a = cu.zeros(3, dtype)
+      a[1] = parts
+      a[2] = a[1]
+      local element, seen = a[2], {}
+      for i, part in ipairs(element) do
+        seen[i] = part
+      end
+      assert.same({ parts, parts, #parts }, { seen, { table.unpack(element) }, #element })
+      assert.same({ parts, parts }, cu.array({ element, element }, dtype):totable())
+      support.contains(tostring(element), "{1.0, 2.0")
+    end)
+  end
+
+  it("goes to a kernel, unless that would write to it", function()
+    local f = cu.kernel "__global__ void f(int2 v, const int *p, int *to) { *to = v.y + p[0]; }"
+    local pair, out = cu.array({ { 1, 2 } }, "int2")[1], { 0 }
+    f(pair, 1, pair, pair, out)
+    assert.same({ 3 }, out)
+    support.refused("got a read-only sequence of 2", f, 1, 1, pair, pair, pair)
+  end)
 end)

@@ -27,7 +27,7 @@ describe("cu.map", function()
 
   it("takes a pair for a complex number", function()
     local x = cu.array({ { 1, 2 } }, "complex64")
-    assert.same({ -2, 1 }, cu.map("a * x", { a = { 0, 1 }, x = x }):item())
+    assert.same({ -2, 1 }, support.plain(cu.map("a * x", { a = { 0, 1 }, x = x }):item()))
   end)
 
   it("takes slices, an overlapping out, and rank 0 for a number", function()

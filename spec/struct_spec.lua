@@ -78,6 +78,28 @@ describe("a struct", function()
     refused("exactly one member", results, "read_unions", 2, { real = 1, bits = 1 }, tagged)
   end)
 
+  it("takes back a union that was read, bit for bit", function()
+    local module = load_module()
+    for name, words in pairs { Word = { -5, 0x7f800001 }, Lossy = { 0x7f801202, 0x3f80ff00 } } do
+      local read = cu.array(words, "int32"):view(module:type(name))
+      local written = cu.array({ read[1], read[2] }, read.dtype)
+      assert.same(words, written:view("int32"):totable())
+    end
+    local tagged = cu.array({ { tag = 1, real = 2 } }, module:type "Tagged")
+    assert.same({ 0, 0x40000000 }, results("read_unions", 2, { bits = 0 }, tagged[1]))
+  end)
+
+  it("has array fields that cannot be changed, at any depth", function()
+    local a = cu.full(1, scene(), load_module():type "Scene")
+    for _, part in ipairs { a[1].grid, a[1].grid[2], a:item().particles[1].position } do
+      refused("assign a whole element", function()
+        part[1] = 0
+      end)
+    end
+    assert.same({ { 1, 2 }, { 3, 4 } }, support.plain(a[1].grid))
+    assert.same({ { 1, 2 }, { 3, 4 } }, a:totable()[1].grid)
+  end)
+
   it("reads as a record that cannot be changed", function()
     local a = cu.full(2, scene(), load_module():type "Scene")
     a[2] = scene { name = "filled" }

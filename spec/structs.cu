@@ -37,6 +37,19 @@ struct Tagged {
   };
 };
 
+// Members that tell only some of their bits, or that leave gaps.
+union Lossy {
+  float real;
+  bool flag;
+  struct {
+    char low;
+    short high;
+  } parts;
+  struct {
+    unsigned : 4, middle : 14;
+  };
+};
+
 struct Span {
   float *values;
   int count;

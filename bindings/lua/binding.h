@@ -140,12 +140,14 @@ bool cu_lua_set_entry(cu_script *script, const cu_value *map, const char *key,
 bool cu_lua_make_bytes(cu_script *script, size_t size, cu_filler *fill, void *source,
                        cu_value *made);
 
-/* record.c: a read-only view of a table of fields, which is its user value. */
+/* record.c: a read-only view of a table, which is its user value. */
 
 void cu_lua_push_record_metatable(lua_State *L);
 /* Replaces the table on top. May raise. */
-void cu_lua_make_record(lua_State *L, const cu_lua_state *state);
+void cu_lua_make_record(lua_State *L, const cu_lua_state *state, bool is_sequence);
 bool cu_lua_is_record(lua_State *L, const cu_lua_state *state, int index);
+cu_value_kind cu_lua_record_kind(lua_State *L, int index);
+bool cu_lua_make_read_only(cu_script *script, cu_value *element);
 
 /* function.c: Lua functions around SWIG's wrappers. */
 

@@ -36,7 +36,8 @@ static const char *type_name(cu_script *script, const cu_value *value) {
   lua_State *L = ((cu_lua_call *)script)->L;
   int type = lua_type(L, (int)value->handle);
   if (type == LUA_TTABLE && value->kind == CU_VALUE_OTHER) return "proxy table";
-  return value->frozen ? "record" : lua_typename(L, type);
+  if (value->frozen) return value->kind == CU_VALUE_MAP ? "record" : "read-only sequence";
+  return lua_typename(L, type);
 }
 
 static const char *dtype_name(cu_script *script, const cu_value *value) {
@@ -179,6 +180,7 @@ const cu_language cu_lua_language = {
     .type_name = type_name,
     .dtype_name = dtype_name,
     .make = cu_lua_make,
+    .make_read_only = cu_lua_make_read_only,
     .make_bytes = cu_lua_make_bytes,
     .new_sequence = cu_lua_new_sequence,
     .set_items = cu_lua_set_items,

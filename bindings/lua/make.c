@@ -63,7 +63,7 @@ static int store_entry(lua_State *L) {
 static int wrap_in_record(lua_State *L) {
   const cu_lua_state *state = lua_touserdata(L, 2);
   lua_pop(L, 1);
-  cu_lua_make_record(L, state);
+  cu_lua_make_record(L, state, false);
   return 1;
 }
 

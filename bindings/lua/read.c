@@ -58,7 +58,7 @@ static CU_APART void read_userdata(cu_lua_call *call, int index, cu_value *value
     lua_getiuservalue(L, index, 1);
     read_table(L, lua_gettop(L), value);
     lua_pop(L, 1);
-    value->kind = CU_VALUE_MAP;
+    value->kind = cu_lua_record_kind(L, index);
     value->frozen = true;
   } else {
     value->kind = CU_VALUE_OTHER;
@@ -89,10 +89,11 @@ bool cu_lua_items(cu_script *script, const cu_value *sequence, int64_t start, si
                   cu_value *items) {
   cu_lua_call *call = (cu_lua_call *)script;
   lua_State *L = call->L;
-  if (!cu_lua_reserve(call, (int)count + SLOTS_TO_READ)) return false;
-  int top = lua_gettop(L), needed = top;
+  if (!cu_lua_reserve(call, (int)count + 1 + SLOTS_TO_READ)) return false;
+  if (CU_RARELY(sequence->frozen)) lua_getiuservalue(L, (int)sequence->handle, 1);
+  int top = lua_gettop(L), needed = top, table = sequence->frozen ? top : (int)sequence->handle;
   for (size_t i = 0; i < count; i++) {
-    int type = lua_rawgeti(L, (int)sequence->handle, start + (int64_t)i + 1);
+    int type = lua_rawgeti(L, table, start + (int64_t)i + 1);
     cu_lua_read(call, ++top, type, &items[i]);
     if (type == LUA_TNUMBER || type == LUA_TBOOLEAN) {
       items[i].handle = 0;

@@ -1,11 +1,17 @@
-/* A record is read-only, so that a[i].x = 1, which could only change a copy, is an error. */
+/* A record is read-only, so that a[i].x = 1 or a[i][2] = 1, which could only change a copy, is an
+   error. It shows a table of fields or a sequence, which is its user value. */
 #include "binding.h"
 
 static const char RECORD[] = "cu.Record";
 
-static void push_fields(lua_State *L) {
-  luaL_checkudata(L, 1, RECORD);
+typedef struct record {
+  bool is_sequence;
+} record;
+
+static const record *push_fields(lua_State *L) {
+  const record *self = luaL_checkudata(L, 1, RECORD);
   lua_getiuservalue(L, 1, 1);
+  return self;
 }
 
 static int get_field(lua_State *L) {
@@ -17,7 +23,18 @@ static int get_field(lua_State *L) {
 }
 
 static int refuse_change(lua_State *L) {
+  if (push_fields(L)->is_sequence)
+    return luaL_error(L,
+                      "cu: argument error: this is a read-only copy of an element, or of part of "
+                      "one; assign a whole element, as in a[i] = {1, 2}");
   return luaL_error(L, "cu: argument error: a record is a read-only copy; assign a whole element");
+}
+
+static int count_items(lua_State *L) {
+  if (!push_fields(L)->is_sequence)
+    return luaL_error(L, "cu: argument error: a record of named fields has no length");
+  lua_pushinteger(L, (lua_Integer)lua_rawlen(L, -1));
+  return 1;
 }
 
 static int next_field(lua_State *L) {
@@ -45,7 +62,7 @@ static bool next_part(lua_State *L, int table) {
   return true;
 }
 
-/* Vectors and arrays among the fields are plain tables. */
+/* In a record from totable, vectors and arrays are plain tables. */
 static void push_text(lua_State *L, int index, int depth) {
   index = lua_absindex(L, index);
   luaL_checkstack(L, 8, NULL);
@@ -80,19 +97,17 @@ static int describe(lua_State *L) {
 }
 
 void cu_lua_push_record_metatable(lua_State *L) {
-  static const luaL_Reg methods[] = {{"__index", get_field},
-                                     {"__newindex", refuse_change},
-                                     {"__pairs", iterate},
-                                     {"__tostring", describe},
-                                     {NULL, NULL}};
+  static const luaL_Reg methods[] = {{"__index", get_field},        {"__len", count_items},
+                                     {"__newindex", refuse_change}, {"__pairs", iterate},
+                                     {"__tostring", describe},      {NULL, NULL}};
   luaL_newmetatable(L, RECORD);
   luaL_setfuncs(L, methods, 0);
   lua_pushstring(L, RECORD);
   lua_setfield(L, -2, "__metatable");
 }
 
-void cu_lua_make_record(lua_State *L, const cu_lua_state *state) {
-  lua_newuserdatauv(L, 0, 1);
+void cu_lua_make_record(lua_State *L, const cu_lua_state *state, bool is_sequence) {
+  *(record *)lua_newuserdatauv(L, sizeof(record), 1) = (record){is_sequence};
   lua_insert(L, -2);
   lua_setiuservalue(L, -2, 1);
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->record_metatable);
@@ -105,4 +120,42 @@ bool cu_lua_is_record(lua_State *L, const cu_lua_state *state, int index) {
   bool same = lua_rawequal(L, -1, -2);
   lua_pop(L, 2);
   return same;
+}
+
+cu_value_kind cu_lua_record_kind(lua_State *L, int index) {
+  return ((const record *)lua_touserdata(L, index))->is_sequence ? CU_VALUE_SEQUENCE : CU_VALUE_MAP;
+}
+
+/* Replaces the value on top. Its depth is that of a type, and so is limited. */
+static void wrap_sequences(lua_State *L, const cu_lua_state *state) {
+  luaL_checkstack(L, 6, NULL);
+  bool is_table = lua_istable(L, -1);
+  if (!is_table && !(lua_isuserdata(L, -1) && cu_lua_is_record(L, state, -1))) return;
+  if (!is_table) lua_getiuservalue(L, -1, 1);
+  for (lua_pushnil(L); lua_next(L, -2); lua_rawset(L, -4)) {
+    wrap_sequences(L, state);
+    lua_pushvalue(L, -2);
+    lua_insert(L, -2);
+  }
+  if (is_table)
+    cu_lua_make_record(L, state, true);
+  else
+    lua_pop(L, 1);
+}
+
+/* element, state */
+static int wrap_element(lua_State *L) {
+  const cu_lua_state *state = lua_touserdata(L, 2);
+  lua_pop(L, 1);
+  wrap_sequences(L, state);
+  return 1;
+}
+
+bool cu_lua_make_read_only(cu_script *script, cu_value *element) {
+  cu_lua_call *call = (cu_lua_call *)script;
+  if (!cu_lua_reserve(call, 5) || !cu_lua_push(call, element) ||
+      !cu_lua_protect(call, wrap_element, call->state, 1, 1))
+    return false;
+  cu_lua_read(call, lua_gettop(call->L), lua_type(call->L, -1), element);
+  return true;
 }

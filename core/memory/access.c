@@ -189,7 +189,8 @@ bool cu_array_item(cu_array *array, cu_value *result) {
   if (array->span.size != array->dtype->size)
     return cu_fail(CU_ERROR_ARGUMENT, "item needs an array of one element, got one of %" PRId64,
                    cu_array_size(array));
-  return read_as_value(array, false, result);
+  bool has_parts = !cu_type_is_number(array->dtype) || cu_type_is_complex(array->dtype);
+  return read_as_value(array, false, result) && (!has_parts || cu_script_make_read_only(result));
 }
 
 bool cu_array_tolist(cu_array *array, cu_value *result) {

@@ -40,7 +40,7 @@ cu_array *cu_array_at(cu_array *array, const cu_value *indices, size_t count);
 cu_array *cu_array_range(cu_array *array, const cu_value *first, const cu_value *last,
                          const cu_value *step);
 
-/* The only element. */
+/* The only element. It is read-only, since changing it would not change the array. */
 bool cu_array_item(cu_array *array, cu_value *result);
 /* Nested sequences; at rank 0, the element. */
 bool cu_array_tolist(cu_array *array, cu_value *result);

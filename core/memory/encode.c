@@ -5,6 +5,7 @@
 #include "memory/descriptor.h"
 #include "memory/elements.h"
 #include "memory/number.h"
+#include "memory/overlay.h"
 
 /* Fewer than CU_ITEM_CHUNK, since each level of nesting keeps this many on the stack. */
 enum { PARTS_AT_ONCE = 32 };
@@ -166,39 +167,59 @@ static bool is_given(named_values *map, const cu_field *field) {
   return false;
 }
 
-static CU_APART const cu_field *given_member(const cu_type *type, named_values *map) {
-  const cu_field *given = NULL;
-  size_t count = 0;
+static bool encode_named(const cu_type *type, named_values *map, char *bytes,
+                         cu_pointer_reader *pointers);
+
+static bool encode_member(const cu_type *type, const cu_field *field, named_values *map,
+                          char *bytes, cu_pointer_reader *pointers) {
+  if (cu_field_is_anonymous(field))
+    return encode_named(field->type, map, bytes + field->offset, pointers);
+  const cu_value *value = find_value(map, field->name);
+  if (!value)
+    return cu_fail(CU_ERROR_ARGUMENT, "is missing field %s of %s", field->name, type->name);
+  map->used++;
+  return encode_field(field, value, bytes, pointers);
+}
+
+static CU_COLD bool refuse_members(const cu_type *type, size_t given) {
+  cu_value number = cu_integer((int64_t)given);
+  return refuse_with_names(type, &number,
+                           "exactly one member, or several that agree, of the union");
+}
+
+static CU_COLD bool encode_members(const cu_type *type, size_t given, named_values *map,
+                                   char *bytes, cu_pointer_reader *pointers) {
+  cu_overlay *overlays = cu_allocate(given, sizeof *overlays + type->size), *next = overlays;
+  bool done = overlays != NULL;
+  for (size_t i = 0; done && i < type->count; i++) {
+    if (!is_given(map, &type->fields[i])) continue;
+    char *room = (char *)(overlays + given) + (size_t)(next - overlays) * type->size;
+    *next++ = (cu_overlay){&type->fields[i], room};
+    done = encode_member(type, &type->fields[i], map, room, pointers);
+  }
+  done = done && (cu_merge_overlays(overlays, given, bytes) || refuse_members(type, given));
+  free(overlays);
+  return done;
+}
+
+static CU_APART bool encode_union(const cu_type *type, named_values *map, char *bytes,
+                                  cu_pointer_reader *pointers) {
+  const cu_field *member = NULL;
+  size_t given = 0;
   for (size_t i = 0; i < type->count; i++) {
     if (!is_given(map, &type->fields[i])) continue;
-    given = &type->fields[i];
-    count++;
+    member = &type->fields[i];
+    given++;
   }
-  if (count == 1) return given;
-  cu_value number = cu_integer((int64_t)count);
-  refuse_with_names(type, &number, "exactly one member of the union");
-  return NULL;
+  if (given > 1) return encode_members(type, given, map, bytes, pointers);
+  return member ? encode_member(type, member, map, bytes, pointers) : refuse_members(type, 0);
 }
 
 static bool encode_named(const cu_type *type, named_values *map, char *bytes,
                          cu_pointer_reader *pointers) {
-  const cu_field *fields = type->fields;
-  size_t count = type->count;
-  if (type->kind == CU_TYPE_UNION && count) {
-    if (!(fields = given_member(type, map))) return false;
-    count = 1;
-  }
-  for (const cu_field *field = fields; count--; field++) {
-    if (cu_field_is_anonymous(field)) {
-      if (!encode_named(field->type, map, bytes + field->offset, pointers)) return false;
-      continue;
-    }
-    const cu_value *value = find_value(map, field->name);
-    if (!value)
-      return cu_fail(CU_ERROR_ARGUMENT, "is missing field %s of %s", field->name, type->name);
-    map->used++;
-    if (!encode_field(field, value, bytes, pointers)) return false;
-  }
+  if (type->kind == CU_TYPE_UNION && type->count) return encode_union(type, map, bytes, pointers);
+  for (size_t i = 0; i < type->count; i++)
+    if (!encode_member(type, &type->fields[i], map, bytes, pointers)) return false;
   return true;
 }
 

@@ -77,6 +77,11 @@ bool cu_script_make(const cu_value *model, cu_value *made) {
   return cu_calling_script ? LANGUAGE->make(cu_calling_script, model, made) : needs_script();
 }
 
+bool cu_script_make_read_only(cu_value *value) {
+  return !cu_calling_script || !LANGUAGE->make_read_only ||
+         LANGUAGE->make_read_only(cu_calling_script, value);
+}
+
 bool cu_script_make_bytes(size_t size, cu_filler *fill, void *source, cu_value *made) {
   if (!cu_calling_script) return needs_script();
   return LANGUAGE->make_bytes(cu_calling_script, size, fill, source, made);

@@ -65,6 +65,9 @@ typedef struct cu_language {
   /* A script value equal to one made in C, at any depth. A frozen sequence may become a tuple, a
      frozen map becomes a read-only record, and an object gains a holder. */
   bool (*make)(cu_script *script, const cu_value *model, cu_value *made);
+  /* Only for a language in which `make` gives frozen sequences or complex numbers that can be
+     changed: replaces a value from `make` with one that cannot, at any depth. */
+  bool (*make_read_only)(cu_script *script, cu_value *value);
   /* A string of `size` bytes, which `fill` writes. */
   bool (*make_bytes)(cu_script *script, size_t size, cu_filler *fill, void *source, cu_value *made);
   /* A sequence whose every item set_items will fill. */
@@ -127,6 +130,7 @@ bool cu_script_keep_tensor(const cu_value *value, const cu_tensor *tensor, cu_ow
 bool cu_script_stream_lasts(const cu_value *value, uintptr_t stream, bool *lasts);
 const char *cu_script_dtype_name(const cu_value *value);
 bool cu_script_make(const cu_value *model, cu_value *made);
+bool cu_script_make_read_only(cu_value *value);
 bool cu_script_make_bytes(size_t size, cu_filler *fill, void *source, cu_value *made);
 bool cu_script_new_sequence(int64_t length, cu_value *sequence);
 bool cu_script_set_items(const cu_value *sequence, int64_t start, size_t count,

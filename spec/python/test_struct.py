@@ -3,7 +3,7 @@ from collections import namedtuple
 
 import numpy as np
 import pytest
-from support import ROOT
+from support import ROOT, raises
 
 import cu
 
@@ -171,3 +171,20 @@ def test_a_namedtuple_never_puts_a_value_in_another_field():
     assert stored.tolist() == [{"low": 1, "high": 2}] * 2
     with pytest.raises(cu.ArgumentError, match=r'unknown field.*"other"'):
         stored.fill(namedtuple("Mixed", "high other")(2, 1))
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("Word", [-5, 0x7F800001]), ("Lossy", [0x7F801202, 0x3F80FF00])]
+)
+def test_a_union_that_was_read_is_taken_back_bit_for_bit(name, words):
+    read = cu.array(words, "int32").view(load_module().type(name))
+    assert cu.array([read[0], dict(read[1])], read.dtype).view("int32").tolist() == words
+
+
+def test_no_part_of_an_element_can_be_changed():
+    record = cu.zeros(1, load_module().type("Scene"))[0]
+    for part in record.grid, record.grid[1], record.particles[0].position, cu.zeros(1, "int2")[0]:
+        with raises(TypeError, "does not support item assignment"):
+            part[0] = 1
+    with raises(cu.ArgumentError, "read-only"):
+        record.particles[0].mass = 1
