@@ -37,6 +37,24 @@ describe("a device fault", function()
   it("from a bad address names the kernel", function()
     provoke("x[far] = 1;")
   end)
+
+  local stray = [[
+    local culprit = cu.kernel "__global__ void culprit(int *x) { x[1L << 40] = 1; }"
+    local function stray() culprit(1, 1, cu.zeros(1, "int32")) end
+  ]]
+
+  for _, ending in ipairs { "stray()", "cu.stream():run(stray) os.exit(0)", "cu.graph(stray)()" } do
+    it("that nothing waits for is printed at exit: " .. ending, function()
+      local result = support.run_script(stray .. ending, quiet)
+      assert.equal(0, result.status)
+      support.contains(result.stderr, "cu: device fault in work that nothing waited for", "culprit")
+    end)
+  end
+
+  it("that was raised is not printed again", function()
+    local result = support.run_script(stray .. "stray() assert(not pcall(cu.sync))", quiet)
+    assert.same({ status = 0, stdout = "", stderr = "" }, result)
+  end)
 end)
 
 describe("what kernels print", function()

@@ -100,3 +100,38 @@ describe("a kernel", function()
     assert.same({ 17 + 19 + 21 + 23 + 6, 20, 23, 26 }, out)
   end)
 end)
+
+describe("a header that is edited in mid-run", function()
+  local SOURCE = [[#include "parts/n.h"
+    struct Row { int items[N]; };
+    template <class T> __global__ void put(T *out) { *out = N; }]]
+
+  local function version(module)
+    local out = { 0 }
+    module:kernel("put<int>")(1, 1, out)
+    assert.equal(out[1], cu.empty(1, module:type "Row").nbytes // 4)
+    return out[1]
+  end
+
+  it("is kept as it was by modules that have read it, cached or not", function()
+    local folder = support.temporary_folder()
+    local options = { include_dirs = { folder .. "/first", folder } }
+    assert(os.execute(("mkdir '%s/first' '%s/parts'"):format(folder, folder)))
+    support.write_file(folder .. "/parts/n.h", "#define N 1")
+    local compiled, cached = cu.compile(SOURCE, options), cu.compile(SOURCE, options)
+    support.write_file(folder .. "/parts/n.h", "#define N 2")
+    local later = cu.compile(SOURCE, options)
+    assert.same({ 2, 1 }, { version(later), version(compiled) })
+    assert(os.execute(("mv '%s/parts' '%s/first'"):format(folder, folder)))
+    assert.same({ 2, 1 }, { version(cu.compile(SOURCE, options)), version(cached) })
+  end)
+
+  it("is seen by the next cu.map", function()
+    local path = support.temporary_folder() .. "/n.h"
+    for n = 1, 2 do
+      support.write_file(path, "#define N " .. n)
+      local options = { x = cu.zeros(1, "int32"), preamble = ('#include "%s"'):format(path) }
+      assert.equal(n, cu.map("x + N", options)[1])
+    end
+  end)
+end)

@@ -67,6 +67,21 @@ static bool needs_toolkit(const cu_job *job, const cu_unit *units) {
   return !job->target->interprets && (job->whole->inputs.count > 1 || units[0].needs_linking);
 }
 
+static bool fetch(cu_job *job, const cu_cache *cache, cu_digest key) {
+  cu_artifact found;
+  bool usable = cu_cache_fetch(&job->arena, cache, key, &found) &&
+                cu_snapshot_adopt(job->whole->snapshot, &found.dependencies);
+  if (usable) job->artifact = found;
+  return usable;
+}
+
+/* What cannot be cached has read headers that cu did not see. */
+static bool check_unseen_headers(const cu_job *job) {
+  const cu_compile_options *options = &job->whole->recipe.options;
+  return job->cacheable || cu_snapshot_check_folders(job->whole->snapshot, options->include_dirs,
+                                                     options->include_dir_count);
+}
+
 static bool make_artifact(cu_job *job, bool *cached) {
   cu_unit *units = cu_arena_new(&job->arena, job->whole->inputs.count, sizeof *units);
   if (!units || !load_compiled_inputs(job, units)) return false;
@@ -79,9 +94,9 @@ static bool make_artifact(cu_job *job, bool *cached) {
       !cu_cache_open(&job->arena, &cache))
     return false;
   cu_digest key = key_of(job);
-  if ((*cached = cu_cache_fetch(&job->arena, &cache, key, &job->artifact))) return true;
+  if ((*cached = fetch(job, &cache, key))) return true;
   cu_script_pause();
-  bool made = cu_compile_sources(job, units) && assemble(job, units);
+  bool made = cu_compile_sources(job, units) && check_unseen_headers(job) && assemble(job, units);
   if (made && job->cacheable) cu_cache_store(&cache, key, &job->artifact);
   return cu_script_resume() && made;
 }

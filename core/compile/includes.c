@@ -64,21 +64,19 @@ static const char *refusal(cu_includes *includes) {
   return cu_arena_finish(includes->arena, &text);
 }
 
-static header *load_user_file(cu_includes *includes, const char *path, const struct stat *status) {
+static header *load_user_file(cu_includes *includes, const char *path) {
   cu_arena *arena = includes->arena;
   cu_digest stamp = cu_file_stamp(path);
-  cu_bytes saved;
-  const char *text = NULL;
-  if (cu_read_file(arena, path, CU_MAX_SOURCE_BYTES, &saved)) {
-    CU_APPEND(arena, includes->dependencies, (cu_dependency){path, true, cu_content_digest(saved)});
-    text = cu_clean_source(arena, saved, path);
-  } else {
+  const cu_saved_file *saved = cu_snapshot_read(includes->snapshot, path);
+  if (saved)
+    CU_APPEND(arena, includes->dependencies, saved->dependency);
+  else
     depend_on_stamp(includes, path, stamp);
-  }
+  if (saved && !saved->dependency.by_content) return NULL;
+  const char *text = saved ? cu_clean_source(arena, saved->contents, path) : NULL;
   if (!text) text = refusal(includes);
   /* However a file is reached, it is one header, or else #pragma once would not hold. */
-  const char *identity =
-      cu_arena_format(arena, "%ju %ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
+  const char *identity = saved ? saved->identity : path;
   header *file = cu_table_get(&includes->by_identity, identity);
   if (file && cu_same(file->text, text)) return file;
   file = add_header(includes, (header){FROM_USER, NULL, path, cu_folder_of(arena, path), text});
@@ -98,32 +96,43 @@ static header *load_toolkit_file(cu_includes *includes, const char *path) {
 /* Whether the path is known to be missing. If so, a file that appears there will be noticed. */
 static bool note_if_absent(cu_includes *includes, const char *path) {
   if (cu_table_get(&includes->absent, path)) return true;
-  if (!cu_digest_equal(cu_file_stamp(path), (cu_digest){0})) return false;
+  const cu_saved_file *saved = cu_snapshot_find(includes->snapshot, path);
+  if (!saved && cu_digest_equal(cu_file_stamp(path), (cu_digest){0})) {
+    saved = cu_snapshot_note_absent(includes->snapshot, path);
+    includes->arena->failed |= !saved;
+  }
+  if (!saved || saved->dependency.by_content) return false;
   cu_table_set(includes->arena, &includes->absent, path, path);
   depend_on_stamp(includes, path, (cu_digest){0});
   return true;
 }
 
 /* `watch` asks that a file which comes to be there later makes the result stale. */
-static header *look_in(cu_includes *includes, const char *folder, const char *name, origin owner,
-                       bool watch) {
-  cu_arena *arena = includes->arena;
+static bool is_file(cu_includes *includes, const char *folder, const char *name, const char *path,
+                    bool watch) {
+  const cu_saved_file *saved = cu_snapshot_find(includes->snapshot, path);
+  if (saved && saved->dependency.by_content) return true;
   /* One missing folder stands for the hundreds of the toolkit's headers that are not in it. */
   const char *slash = strchr(name, '/');
   if (watch && slash && slash > name &&
-      note_if_absent(includes,
-                     cu_arena_format(arena, "%s/%.*s", folder, (int)(slash - name), name)))
-    return NULL;
+      note_if_absent(
+          includes, cu_arena_format(includes->arena, "%s/%.*s", folder, (int)(slash - name), name)))
+    return false;
+  if (watch && note_if_absent(includes, path)) return false;
+  struct stat status;
+  if (stat(path, &status) == 0 && S_ISREG(status.st_mode)) return true;
+  if (watch) depend_on_stamp(includes, path, (cu_digest){.low = 1});
+  return false;
+}
+
+static header *look_in(cu_includes *includes, const char *folder, const char *name, origin owner,
+                       bool watch) {
+  cu_arena *arena = includes->arena;
   const char *path = *name == '/' ? name : cu_arena_format(arena, "%s/%s", folder, name);
   header *file = cu_table_get(&includes->by_path, path);
-  if (file || (watch && note_if_absent(includes, path))) return file;
-  struct stat status;
-  if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
-    if (watch) depend_on_stamp(includes, path, (cu_digest){.low = 1});
-    return NULL;
-  }
+  if (file || !is_file(includes, folder, name, path, watch)) return file;
   if (owner == FROM_USER) {
-    file = load_user_file(includes, path, &status);
+    file = load_user_file(includes, path);
   } else {
     /* Its real path, since "../" would otherwise lead to ever longer names for the same file. */
     const char *real = strstr(name, "./") ? cu_arena_adopt(arena, realpath(path, NULL)) : path;
@@ -289,8 +298,8 @@ static void add_user_folder(cu_includes *includes, const char *folder) {
 }
 
 void cu_includes_start(cu_includes *includes, cu_arena *arena, const cu_compile_options *options,
-                       const cu_toolkit *toolkit) {
-  *includes = (cu_includes){.arena = arena};
+                       const cu_toolkit *toolkit, cu_snapshot *snapshot) {
+  *includes = (cu_includes){.arena = arena, .snapshot = snapshot};
   for (size_t i = 0; i < toolkit->include_dirs.count; i++)
     CU_APPEND(arena, includes->system_folders, toolkit->include_dirs.items[i]);
   for (size_t i = 0; i < options->include_dir_count; i++)

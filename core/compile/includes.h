@@ -10,8 +10,7 @@
 #ifndef CU_COMPILE_INCLUDES_H
 #define CU_COMPILE_INCLUDES_H
 
-#include "compile/files.h"
-#include "compile/table.h"
+#include "compile/snapshot.h"
 #include "platform/toolkit.h"
 
 /* No file can be here, so NVRTC finds nothing beside what it is given. */
@@ -19,6 +18,7 @@
 
 typedef struct cu_includes {
   cu_arena *arena;
+  cu_snapshot *snapshot;
   cu_strings user_folders, system_folders;
   cu_strings names, texts; /* the headers in memory, as NVRTC takes them */
   cu_dependencies dependencies;
@@ -37,7 +37,7 @@ typedef struct cu_includes {
 } cu_includes;
 
 void cu_includes_start(cu_includes *includes, cu_arena *arena, const cu_compile_options *options,
-                       const cu_toolkit *toolkit);
+                       const cu_toolkit *toolkit, cu_snapshot *snapshot);
 /* Follows everything that `text` includes, and gives it as NVRTC must see it. `folder` is where it
    lies, or NULL. */
 const char *cu_includes_follow(cu_includes *includes, const char *text, const char *folder);

@@ -6,7 +6,8 @@
 #include "platform/type.h"
 
 /* A checked copy of everything that the user gave, with paths made absolute, so that it can be
-   compiled again later for another device or with more template instances. Never changes. */
+   compiled again later for another device or with more template instances. Never changes, and
+   keeps the headers that its builds have read. */
 typedef struct cu_recipe {
   cu_object object;
   cu_bytes input;
@@ -17,6 +18,9 @@ typedef struct cu_recipe {
 cu_recipe *cu_recipe_from_source(cu_bytes source, const cu_compile_options *options);
 cu_recipe *cu_recipe_from_file(const char *path, const cu_compile_options *options);
 cu_recipe *cu_recipe_from_code(cu_bytes code, const cu_compile_options *options);
+
+/* Whether the headers that it keeps are still as they are on disk. */
+bool cu_recipe_is_current(const cu_recipe *recipe);
 
 typedef struct cu_target {
   const char *arch;

@@ -10,6 +10,7 @@
 
 static void destroy(void *object) {
   cu_whole_recipe *whole = object;
+  if (whole->snapshot) cu_snapshot_free(whole->snapshot);
   cu_arena_free(&whole->arena);
   free(whole);
 }
@@ -116,6 +117,8 @@ static bool complete(cu_whole_recipe *whole, const cu_compile_options *options, 
       !add_links(whole, options))
     return false;
   whole->digest = digest_of(whole);
+  whole->snapshot = cu_arena_new(&whole->arena, 1, sizeof *whole->snapshot);
+  if (whole->snapshot) cu_snapshot_start(whole->snapshot);
   return cu_arena_check(&whole->arena);
 }
 
@@ -161,4 +164,8 @@ cu_recipe *cu_recipe_from_code(cu_bytes code, const cu_compile_options *options)
   cu_fail(CU_ERROR_COMPILE,
           "these %zu bytes are not PTX, a cubin or a fatbin; source goes to cu.compile", code.size);
   return NULL;
+}
+
+bool cu_recipe_is_current(const cu_recipe *recipe) {
+  return cu_snapshot_is_current(cu_recipe_whole(recipe)->snapshot);
 }

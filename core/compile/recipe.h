@@ -5,6 +5,7 @@
 #include "compile/code.h"
 #include "compile/digest.h"
 #include "compile/program.h"
+#include "compile/snapshot.h"
 
 /* How the recipe's flags write every spelling of that option. */
 #define CU_PRE_INCLUDE "--pre-include="
@@ -22,6 +23,7 @@ typedef struct cu_whole_recipe {
   CU_LIST(cu_input) inputs; /* the main one, then what it is linked with */
   bool relocatable;         /* a flag asks for that */
   cu_digest digest;         /* of all of it but the architecture */
+  cu_snapshot *snapshot;    /* the one part that builds add to */
 } cu_whole_recipe;
 
 static inline const cu_whole_recipe *cu_recipe_whole(const cu_recipe *recipe) {

@@ -366,7 +366,8 @@ static void prepare(compilation *work, size_t index) {
   work->code.gives_lto = lto;
   work->debug_nvrtc = work->nvrtc;
   work->debug.nvrtc = &work->debug_nvrtc;
-  cu_includes_start(&work->includes, work->arena, work->options, job->toolkit);
+  cu_includes_start(&work->includes, work->arena, work->options, job->toolkit,
+                    job->whole->snapshot);
   work->source = cu_includes_follow(&work->includes, source, work->input->folder);
 }
 

@@ -2,17 +2,13 @@
 #include "launch/arguments.h"
 #include "launch/geometry.h"
 
-static bool reaches(const cu_device *device, const cu_use *use) {
-  const cu_block *block = (const cu_block *)use->resource;
-  const cu_device *home = block->resource.device;
-  if (home == device) return true;
-  return home->driver == device->driver &&
-         (block->memory != CU_MEMORY_DEVICE || device->peers >> home->index & 1);
-}
-
-static const cu_use *first_out_of_reach(const cu_device *device, const cu_arguments *arguments) {
-  for (size_t i = 0; i < arguments->use_count; i++)
-    if (!reaches(device, &arguments->uses[i])) return &arguments->uses[i];
+static const cu_device *first_out_of_reach(const cu_device *device, const cu_arguments *arguments) {
+  for (size_t i = 0; i < arguments->use_count; i++) {
+    const cu_resource *resource = arguments->uses[i].resource;
+    if (CU_USUALLY(resource->device == device)) continue;
+    const cu_device *stray = cu_block_out_of_reach((const cu_block *)resource, device);
+    if (stray) return stray;
+  }
   return NULL;
 }
 
@@ -34,7 +30,7 @@ static CU_COLD cu_device *choose_among_devices(const cu_arguments *arguments) {
     if ((!chosen || device == current) && !first_out_of_reach(device, arguments)) chosen = device;
   }
   if (chosen) return chosen;
-  return refuse_devices("one array", first, first_out_of_reach(first, arguments)->resource->device);
+  return refuse_devices("one array", first, first_out_of_reach(first, arguments));
 }
 
 /* With tensors, it is the chosen stream's device, or else the first tensor's. */
@@ -48,16 +44,16 @@ static CU_APART cu_device *choose_device_for_guests(const cu_arguments *argument
     if (home != device && !(device->peers >> home->index & 1))
       return refuse_devices(what, device, home);
   }
-  const cu_use *stray = first_out_of_reach(device, arguments);
-  return stray ? refuse_devices(what, device, stray->resource->device) : device;
+  const cu_device *stray = first_out_of_reach(device, arguments);
+  return stray ? refuse_devices(what, device, stray) : device;
 }
 
 /* The chosen stream's device, or else the arrays', or else the current one. */
 static cu_device *choose_device(const cu_arguments *arguments, const cu_stream *stream) {
   if (CU_RARELY(stream)) {
     cu_device *device = cu_stream_device(stream);
-    const cu_use *stray = first_out_of_reach(device, arguments);
-    return stray ? refuse_devices("the stream", device, stray->resource->device) : device;
+    const cu_device *stray = first_out_of_reach(device, arguments);
+    return stray ? refuse_devices("the stream", device, stray) : device;
   }
   if (CU_RARELY(!arguments->use_count)) return cu_current_device();
   const cu_use *uses = arguments->uses;

@@ -4,6 +4,7 @@
 
 #include "platform/assert_record.h"
 #include "platform/fault.h"
+#include "queue/exit.h"
 
 static void destroy(void *object) {
   cu_variant *variant = object;
@@ -138,7 +139,7 @@ static cu_loaded *load(cu_variant *variant, cu_device *device) {
   if (!loaded) return NULL;
   loaded->device = device;
   loaded->program = program_for(variant, device);
-  if (!loaded->program || !load_image(loaded)) {
+  if (!loaded->program || !load_image(loaded) || !cu_check_at_exit(device)) {
     unload(loaded);
     return NULL;
   }

@@ -37,7 +37,11 @@ bool cu_block_lend(cu_block *block);
 
 /* Its address has left cu's sight: from now on it counts as used by every stream. */
 void cu_block_expose(cu_block *block);
-/* `container` stores a pointer into `block`: exposes it, and holds it as long as the container. */
+/* The device that has the block, or a block that it points into, if kernels on `device` cannot use
+   that one; otherwise NULL. */
+CU_COLD const cu_device *cu_block_out_of_reach(const cu_block *block, const cu_device *device);
+/* `container` stores a pointer into `block`: exposes it, and holds it as long as the container.
+   This and the next refuse a pointer that the container's device could not follow. */
 bool cu_block_hold(cu_block *container, cu_block *block);
 /* `copy` has received bytes of `original`, and so holds whatever that holds. */
 bool cu_block_inherit(cu_block *copy, cu_block *original);

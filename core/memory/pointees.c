@@ -33,8 +33,40 @@ static bool add_pointee(cu_block *block, const cu_block *pointee) {
   return container && cu_holds_add(&container->pointees, pointee);
 }
 
+static bool reaches(const cu_device *device, const cu_block *block) {
+  const cu_device *home = block->resource.device;
+  return home == device || (home->driver == device->driver && (block->memory != CU_MEMORY_DEVICE ||
+                                                               device->peers >> home->index & 1));
+}
+
+static const cu_device *pointee_out_of_reach(const cu_device *device, const cu_block *block) {
+  const cu_device *stray = NULL;
+  cu_queue_lock();
+  const cu_container_state *container = block->container;
+  for (size_t i = 0; container && !stray && i < container->pointees.capacity; i++) {
+    const cu_block *pointee = container->pointees.slots[i];
+    if (pointee && !reaches(device, pointee)) stray = pointee->resource.device;
+  }
+  cu_queue_unlock();
+  return stray;
+}
+
+const cu_device *cu_block_out_of_reach(const cu_block *block, const cu_device *device) {
+  if (block->resource.device == device) return NULL; /* its pointers were checked as they came */
+  return reaches(device, block) ? pointee_out_of_reach(device, block) : block->resource.device;
+}
+
+static CU_COLD bool refuse_pointer(const cu_block *container, const cu_device *stray) {
+  return cu_fail(CU_ERROR_ARGUMENT,
+                 "an array on %s cannot hold a pointer to an array on %s. Point at a copy from "
+                 "a.to(device), or enable peer access",
+                 container->resource.device->label, stray->label);
+}
+
 /* Work on a container may reach all that it points at, so it is ordered as if it were exposed. */
 bool cu_block_hold(cu_block *container, cu_block *block) {
+  const cu_device *stray = cu_block_out_of_reach(block, container->resource.device);
+  if (stray) return refuse_pointer(container, stray);
   cu_block_expose(container);
   cu_block_expose(block);
   cu_queue_lock();
@@ -45,6 +77,10 @@ bool cu_block_hold(cu_block *container, cu_block *block) {
 }
 
 bool cu_block_inherit(cu_block *copy, cu_block *original) {
+  const cu_device *device = copy->resource.device;
+  const cu_device *stray =
+      device == original->resource.device ? NULL : pointee_out_of_reach(device, original);
+  if (stray) return refuse_pointer(copy, stray);
   bool ok = true;
   cu_queue_lock();
   const cu_container_state *source = copy != original ? original->container : NULL;

@@ -54,6 +54,8 @@ char *cu_formula_source(const cu_formula *formula);
 /* With both of these, the caller holds the kernel. */
 bool cu_formula_compile(const cu_formula *formula, cu_formula_kernel *compiled);
 bool cu_formula_find(const cu_formula *formula, cu_formula_kernel *compiled);
+/* Whether the headers that its preamble includes are as they were when it was compiled. */
+bool cu_formula_is_current(const cu_formula_kernel *compiled);
 void cu_formula_forget_all(void);
 
 #endif

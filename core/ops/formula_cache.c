@@ -115,10 +115,14 @@ static bool look_up(const cu_formula *formula, uint64_t hash, cu_formula_kernel 
   return found;
 }
 
-/* Two threads may both compile a formula. The earlier entry then ages out. */
+/* A formula is compiled again if a header changes, or two threads race. The earlier entry then ages
+   out. */
 bool cu_formula_find(const cu_formula *formula, cu_formula_kernel *compiled) {
   uint64_t hash = hash_of(formula);
-  if (look_up(formula, hash, compiled)) return true;
+  if (look_up(formula, hash, compiled)) {
+    if (CU_USUALLY(!*formula->preamble) || cu_formula_is_current(compiled)) return true;
+    cu_release(compiled->kernel);
+  }
   if (!cu_formula_compile(formula, compiled)) return false;
   entry *made = new_entry(formula, hash, compiled);
   if (!made) {

@@ -152,3 +152,7 @@ bool cu_formula_compile(const cu_formula *formula, cu_formula_kernel *compiled) 
   if (compiled->kernel) compiled->kernel->settings.waits_first = true;
   return compiled->kernel != NULL;
 }
+
+bool cu_formula_is_current(const cu_formula_kernel *compiled) {
+  return cu_recipe_is_current(compiled->kernel->entry->module->recipe);
+}

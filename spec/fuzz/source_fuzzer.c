@@ -11,8 +11,11 @@ static void follow_includes(cu_arena *arena, const char *text) {
   cu_named_text headers[] = {{"a.h", cu_bytes_of(text)}, {"b/c.h", cu_bytes_of(text)}};
   cu_compile_options options = {.headers = headers, .header_count = CU_COUNT(headers)};
   cu_includes includes;
-  cu_includes_start(&includes, arena, &options, &(cu_toolkit){0});
+  cu_snapshot snapshot;
+  cu_snapshot_start(&snapshot);
+  cu_includes_start(&includes, arena, &options, &(cu_toolkit){0}, &snapshot);
   cu_precompilable_length(cu_includes_follow(&includes, text, NULL));
+  cu_snapshot_free(&snapshot);
 }
 
 static void read_as_log(cu_arena *arena, const char *log) {

@@ -73,3 +73,21 @@ def test_a_gpu_and_the_cpu_device_copy_but_are_no_peers():
     assert cu.array([1, 2]).to(cpu).to(gpu).tolist() == [1, 2]
     with raises(cu.Error, "gpu 0 cannot reach the memory of cpu 0"):
         gpu.enable_peer(cpu)
+
+
+def test_a_stored_pointer_must_be_within_its_containers_reach():
+    check_on_two_devices("""
+        module = cu.compile('''struct Link { int *to; };
+            __global__ void follow(const Link *link, int *out) { *out = *link->to; }''')
+        link, follow = module.type("Link"), module.kernel("follow")
+        table, pinned = cu.array([[x]], link), cu.array([[x]], link, memory="pinned")
+        for store in lambda: cu.array([[y]], link), lambda: table.fill([y]):
+            with raises(cu.ArgumentError, "on cpu 0 cannot hold a pointer to an array on cpu 1"):
+                store()
+        with raises(cu.ArgumentError, "on cpu 1 cannot hold a pointer to an array on cpu 0"):
+            table.to(second)
+        with raises(cu.ArgumentError, "is on cpu 1", "is on cpu 0"):
+            follow.options(stream=second.run(cu.stream))(1, 1, pinned, y)
+        second.enable_peer(first)
+        follow(1, 1, table.to(second), y)
+        assert y.tolist() == [1, 20]""")

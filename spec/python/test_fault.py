@@ -1,7 +1,7 @@
 """Faults, output, interrupts, forks and exits. Each needs a process of its own."""
 
 import pytest
-from support import ROOT, run_script
+from support import ROOT, need_cpu_device, run_script
 
 import cu
 
@@ -35,6 +35,34 @@ def test_a_fault_names_its_kernel(statement, parts):
         assert "earlier fault" in later and "culprit" in later and "restart" in later
     else:
         assert later == "7"
+
+
+STRAY = """
+culprit = cu.kernel("__global__ void culprit(int *x) { x[1L << 40] = 1; }")
+def stray(): culprit(1, 1, cu.zeros(1, "int32"))
+"""
+
+
+@pytest.mark.parametrize("ending", ["stray()", "cu.stream().run(stray)", "cu.batch(stray)"])
+def test_a_fault_that_nothing_waits_for_is_printed_at_exit(ending):
+    result = run_script(STRAY + ending, CU_DEVICE=cu.device().kind)
+    assert result.returncode == 0
+    assert result.stderr.startswith("cu: device fault in work that nothing waited for: ")
+    assert "culprit" in result.stderr
+
+
+def test_a_fault_that_was_raised_is_not_printed_again():
+    ending = "stray()\ntry: cu.sync()\nexcept cu.DeviceFault: print('raised')"
+    result = run_script(STRAY + ending, CU_DEVICE=cu.device().kind)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "raised\n", "")
+
+
+def test_exit_gives_up_on_a_kernel_that_never_ends():
+    need_cpu_device("how long a GPU's driver then takes to stop is its own affair")
+    code = """
+        spin = cu.kernel("__global__ void spin(volatile int *stop) { while (!*stop) {} }")
+        spin(1, 1, cu.zeros(1, "int32"))"""
+    assert run_script(code, CU_DEVICE="cpu").returncode == 0
 
 
 def test_kernel_output_is_in_order_with_the_scripts():

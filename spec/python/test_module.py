@@ -125,3 +125,49 @@ def test_another_spelling_of_an_instance_is_not_late():
     module.kernel("add<2>")(1, 1)
     module.kernel("add<1 + 1>")(1, 1)
     assert module.variable("total").item() == 104
+
+
+EDITED = """#include "parts/n.h"
+    struct Row { int items[N]; };
+    __global__ void plain(int *out) { *out = N; }
+    template <class T> __global__ void put(T *out) { *out = N; }"""
+
+
+def version(module):
+    out = [0]
+    module.kernel("put<int>")(1, 1, out)
+    assert cu.empty(1, module.type("Row")).nbytes == 4 * out[0]
+    return out[0]
+
+
+def test_a_module_keeps_the_headers_that_it_first_read(tmp_path):
+    def build(**options):
+        return cu.compile(EDITED, include_dirs=[tmp_path / "first", tmp_path], **options)
+
+    (tmp_path / "first").mkdir()
+    (tmp_path / "parts").mkdir()
+    (tmp_path / "parts/n.h").write_text("#define N 1")
+    compiled, cached, for_another_device = build(), build(), build(arch="sm_75")
+    (tmp_path / "parts/n.h").write_text("#define N 2")
+    assert (version(build()), version(compiled)) == (2, 1)
+    (tmp_path / "parts").rename(tmp_path / "first/parts")
+    assert (version(build()), version(cached)) == (2, 1)
+    for_another_device.kernel("plain")(1, 1, out := [0])
+    assert out == [1]
+
+
+def test_headers_that_could_not_be_kept_must_not_change(tmp_path):
+    (tmp_path / "n.h").write_text("#define N 1")
+    source = EDITED.replace('#include "parts/n.h"', "#if __has_include(H)\n#include H\n#endif")
+    module = cu.compile(source, include_dirs=[tmp_path], defines={"H": "<n.h>"})
+    (tmp_path / "results.txt").write_text("no header")
+    assert version(module) == 1
+    (tmp_path / "n.h").write_text("#define N 22")
+    with raises(cu.Error, "have changed since it was made", "__has_include"):
+        module.kernel("put<float>")
+
+
+def test_an_expression_sees_an_edit_to_its_preambles_header(tmp_path):
+    for n in 1, 2:
+        (tmp_path / "n.h").write_text(f"#define N {n}")
+        assert cu.map("x + N", x=cu.zeros(1), preamble=f'#include "{tmp_path}/n.h"')[0] == n
