@@ -24,7 +24,7 @@ set(machine_options -O3 -fno-strict-aliasing -ffp-contract=off -fno-math-errno -
   -Wno-missing-field-initializers)
 set_source_files_properties(${machine} PROPERTIES COMPILE_OPTIONS "${machine_options}")
 
-# A launch passes through these files, and GCC joins them into one run of code when it links a
+# A launch or a collective passes through these files, and GCC joins them into one run of code when it links a
 # library (CU_FLAT, in platform/error.h). The objects also hold plain code, which programs link.
 # A build that asks for link-time optimisation of everything needs none of this.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT CU_SANITIZE
@@ -32,6 +32,7 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT CU_SANITIZE
   set_source_files_properties(
     launch/arguments.c launch/entry.c launch/geometry.c launch/launch.c
     memory/encode.c memory/guests.c memory/number.c memory/pointer.c memory/tensor.c
+    ops/world/collectives.c ops/world/submit.c
     platform/device.c platform/script.c platform/type.c
     queue/order.c queue/stream.c queue/submit.c queue/suspects.c
     PROPERTIES COMPILE_OPTIONS "-flto;-ffat-lto-objects")

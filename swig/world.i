@@ -1,50 +1,20 @@
 /* Several processes, over NCCL. */
 
 %{
-static double take_seconds(const char *name) {
-  const cu_value *value = cu_take(name, CU_OPTION);
-  if (!value) return 0;
-  double seconds = value->kind == CU_VALUE_INTEGER ? (double)value->as.integer
-                   : value->kind == CU_VALUE_FLOAT ? value->as.number
-                                                   : 0;
-  cu_converted(seconds > 0 || cu_refuse(value, "a positive number of seconds"));
-  return seconds;
-}
-
-static int take_rank(const char *name, cu_need need) {
-  const cu_value *value = cu_take(name, need);
-  int64_t rank = CU_NO_RANK;
-  if (value) cu_converted(cu_read_integer(value, 0, INT32_MAX, &rank));
-  return (int)rank;
-}
-
-/* An array as the script's own value, so that a method can return that very one. */
-static const cu_value *take_target(const char *name, cu_need need) {
-  const cu_value *value = cu_take(name, need);
-  if (value) cu_converted(cu_value_object(value, CU_CLASS_ARRAY) || cu_refuse(value, "an array"));
-  return value;
-}
-
-static cu_array *array_of(const cu_value *target) { return target ? target->as.object : NULL; }
-
-static bool return_out(cu_array *result, const cu_value *out) {
-  if (!result || !out) return cu_return_object(result);
-  cu_release(result);
-  return cu_return(*out);
-}
+#include "script/world.h"
 %}
 
 %inline %{
 typedef double seconds_option;
 typedef int world_rank, optional_rank;
-typedef const cu_value *target_array, *target_option;
+typedef const cu_value *any_array, *any_array_option;
 %}
 
-%parameter(seconds_option, take_seconds("$1_name"))
-%parameter(world_rank, take_rank("$1_name", CU_REQUIRED))
-%parameter(optional_rank, take_rank("$1_name", CU_OPTIONAL))
-%parameter(target_array, take_target("$1_name", CU_REQUIRED))
-%parameter(target_option, take_target("$1_name", CU_OPTION))
+%parameter(seconds_option, cu_take_seconds("$1_name"))
+%parameter(world_rank, cu_take_rank("$1_name", CU_REQUIRED))
+%parameter(optional_rank, cu_take_rank("$1_name", CU_OPTIONAL))
+%parameter(any_array, cu_take_any_array("$1_name", CU_REQUIRED))
+%parameter(any_array_option, cu_take_any_array("$1_name", CU_OPTION))
 
 %rename(world) cu_world_join;
 %doc cu_world_join "(*, timeout=None)
@@ -66,50 +36,43 @@ cu_world *cu_world_join(seconds_option timeout);
   %doc reduced "(a, op='sum', *, out=None)
   Combines every rank's a, element by element, with 'sum', 'prod', 'min', 'max' or 'avg'. The
   result goes into out, or else a, which is returned.";
-  bool reduced(target_array a, optional_text op, target_option out) {
-    if (!out) out = a;
-    return cu_world_all_reduce($self, array_of(a), op, array_of(out)) && cu_return(*out);
+  bool reduced(any_array a, optional_text op, any_array_option out) {
+    return cu_return_all_reduce($self, a, op, out);
   }
 
   %rename(broadcast) shared;
   %doc shared "(a, root=0)
   Overwrites a with the root rank's, and returns it.";
-  bool shared(target_array a, optional_rank root) {
-    return cu_world_broadcast($self, array_of(a), root == CU_NO_RANK ? 0 : root) && cu_return(*a);
-  }
+  bool shared(any_array a, optional_rank root) { return cu_return_broadcast($self, a, root); }
 
   %rename(all_gather) gathered;
   %doc gathered "(a, *, out=None)
   Every rank's a, joined along the first axis, in out or a new array.";
-  bool gathered(cu_array *a, target_option out) {
-    return return_out(cu_world_all_gather($self, a, array_of(out)), out);
-  }
+  bool gathered(any_array a, any_array_option out) { return cu_return_all_gather($self, a, out); }
 
   %rename(reduce_scatter) scattered;
   %doc scattered "(a, op='sum', *, out=None)
   This rank's share, along the first axis, of what all_reduce would give, in out or a new array.";
-  bool scattered(cu_array *a, optional_text op, target_option out) {
-    return return_out(cu_world_reduce_scatter($self, a, op, array_of(out)), out);
+  bool scattered(any_array a, optional_text op, any_array_option out) {
+    return cu_return_reduce_scatter($self, a, op, out);
   }
 
-  %doc send "(a, to)
+  %rename(send) sent;
+  %doc sent "(a, to)
   Sends a to that rank, which must recv an array of the same size.";
-  bool send(cu_array *a, world_rank to);
+  bool sent(any_array a, world_rank to) { return cu_return_send($self, a, to); }
 
   %rename(recv) received;
   %doc received "(a, source)
   Overwrites a with what that rank sends, and returns it.";
-  bool received(target_array a, world_rank source) {
-    return cu_world_recv($self, array_of(a), source) && cu_return(*a);
-  }
+  bool received(any_array a, world_rank source) { return cu_return_recv($self, a, source); }
 
   %rename(exchange) exchanged;
   %doc exchanged "(outgoing, incoming, to=None, source=None)
   Sends and receives at once, so that a ring of ranks cannot deadlock, and returns incoming. Leaving
   out a rank leaves out that half.";
-  bool exchanged(cu_array *outgoing, target_array incoming, optional_rank to, optional_rank source) {
-    return cu_world_exchange($self, outgoing, array_of(incoming), to, source) &&
-           cu_return(*incoming);
+  bool exchanged(any_array outgoing, any_array incoming, optional_rank to, optional_rank source) {
+    return cu_return_exchange($self, outgoing, incoming, to, source);
   }
 
   %doc barrier "()

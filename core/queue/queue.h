@@ -52,11 +52,13 @@ bool cu_submit(cu_stream *stream, const cu_work *work, const cu_use *uses, size_
 bool cu_submit_unrecorded(cu_stream *stream, const cu_work *work, const cu_use *uses,
                           size_t use_count);
 
-/* cu_submit, and then `follow_up` each time the work is really queued: now, or at every replay of
-   the graph that records it. A graph keeps only one. */
-typedef CUresult cu_follow_up(const cu_driver *driver, CUstream stream);
+/* cu_submit, with `follow_up` queued behind the work, or behind each replay of the graph that
+   records it. It may be put off until other work comes, and a later one then takes its place. */
+typedef void cu_follow_up(const cu_driver *driver, CUstream stream);
 bool cu_submit_followed(cu_stream *stream, const cu_work *work, cu_follow_up *follow_up,
                         const cu_use *uses, size_t use_count);
+/* Queues the one that is put off, if any. Any thread may call it; a full stream blocks it. */
+CU_COLD void cu_send_follow_up(void);
 
 /* Every wait, cu_stream_sync too, lets the script's other threads run, and ends at Ctrl-C. */
 

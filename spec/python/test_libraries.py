@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import ROOT, loaded, need_gpu, raises
+from support import ROOT, loaded, need_gpu, raises, run_script
 
 import cu
 
@@ -115,6 +115,21 @@ def test_torch_tensors_serve_wherever_arrays_are_data(torch, kernels):
             assert values_of(y) == {8}
             kernels.kernel("sum_rows")(1, COUNT, [late(9), ours], 2, y)
             assert values_of(y) == {11}
+
+
+def test_collectives_take_tensors_in_their_streams_order(torch, cupy):
+    code = """
+        import cupy, torch
+        world = cu.world()
+        with torch.cuda.stream(torch.cuda.Stream()):
+            x, y = torch.zeros(4, device="cuda"), torch.zeros(4, device="cuda")
+            for value in range(3):
+                torch.cuda._sleep(40_000_000)
+                assert (world.all_reduce(x.fill_(value), "avg", out=y) * 2).sum() == 8 * value
+        print(world.all_gather(cupy.arange(3)).tolist())
+    """
+    result = run_script(code, CU_NCCL="libnccl.so.2", NCCL_SOCKET_IFNAME="lo")
+    assert result.stdout.endswith("[0, 1, 2]\n"), result
 
 
 def test_a_batch_holds_back_no_work_on_tensors(torch, kernels):

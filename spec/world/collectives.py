@@ -71,6 +71,29 @@ def movements():
     assert baton == 10 * rank
 
 
+class Tensor:
+    """An array that is known only by DLPack, as another library's is."""
+
+    def __init__(self, values):
+        self.array = ints(values)
+        self.__dlpack_device__ = self.array.__dlpack_device__
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+
+def other_libraries_arrays():
+    a, out, everyone = Tensor([rank + 1]), Tensor([0]), Tensor([0] * size)
+    assert world.all_reduce(a, out=out) is out and out.array.item() == total
+    assert world.all_gather(a).tolist() == [each + 1 for each in ranks]
+    assert world.all_gather(a, out=everyone) is everyone
+    assert world.reduce_scatter(everyone).item() == size * (rank + 1)
+    assert world.exchange(a, out, (rank + 1) % size, (rank - 1) % size) is out
+    assert out.array.item() == (rank - 1) % size + 1
+    assert world.broadcast(a) is a and world.all_reduce(a).array.item() == size
+    refused("out needs to be int32 of shape (1)", world.all_reduce, a, out=Tensor([0, 0]))
+
+
 def order_across_streams():
     first, second, third, a, seen = cu.stream(), cu.stream(), cu.stream(), ints([0]), ints([0])
     first.run(lambda: slowly_add(1, 1, a, rank + 1))
@@ -113,6 +136,7 @@ def refusals():
 def everything():
     reductions()
     movements()
+    other_libraries_arrays()
     order_across_streams()
     barrier()
     if on_gpu or size == 1:  # the stand-in cannot be recorded

@@ -12,12 +12,13 @@ import cu
 
 LAST_MESSAGE = 1 << 18
 
-world, a = cu.world(), cu.zeros(1, "int32")
+world, a, out = cu.world(), cu.zeros(1, "int32"), cu.zeros(1, "int32")
 kernels = cu.load(Path(__file__).with_name("kernels.cu"))
 copy, wait_while = kernels.kernel("copy"), kernels.kernel("wait_while")
 flag = cu.full(1, 1, "int32", memory="pinned")
 copy(1, 1, a, a)
 world.all_reduce(a)
+world.exchange(a, out, world.rank, world.rank)
 world.barrier()
 
 
@@ -33,6 +34,18 @@ def full_queue():
     world.all_reduce(a)
     while True:
         copy(1, 1, a, a)
+
+
+def many_collectives():
+    while True:
+        world.all_reduce(a)
+
+
+def unseen_wait():
+    """As another library would wait, in the driver."""
+    world.all_reduce(a)
+    ctypes.CDLL("libcuda.so.1").cuCtxSynchronize()
+    cu.sync()
 
 
 def graph():
@@ -75,6 +88,7 @@ def network_failure():
 def slow_kernel():
     """Rank 1 has finished, and rank 0 works for longer than the timeout, which is no loss."""
     in_place = ctypes.c_int.from_address(flag.address)
+    world.exchange(a, out, 0, 0)
     wait_while(1, 1, flag)
     time.sleep(2)
     in_place.value = 0

@@ -26,7 +26,8 @@ static const cu_type_kind reducible[] = {
 
 static bool choose_op(const char *name, cu_collective *call) {
   for (call->op = 0; call->op < CU_COUNT(op_names); call->op++)
-    if (!name || strcmp(name, op_names[call->op]) == 0) return true;
+    if (!name || (*name == *op_names[call->op] && strcmp(name, op_names[call->op]) == 0))
+      return true;
   return cu_fail(CU_ERROR_ARGUMENT,
                  "NCCL has no operator \"%.40s\"; it has sum, prod, min, max and avg", name);
 }
@@ -102,7 +103,7 @@ static cu_array *submit_with_result(cu_world *world, cu_collective *call, const 
   return NULL;
 }
 
-bool cu_world_all_reduce(cu_world *world, cu_array *array, const char *op, cu_array *out) {
+CU_FLAT bool cu_world_all_reduce(cu_world *world, cu_array *array, const char *op, cu_array *out) {
   cu_collective call = {CU_ALL_REDUCE, .action = "reduce across ranks"};
   cu_shape shape;
   cu_array_shape(array, &shape);

@@ -61,7 +61,7 @@ static bool is_first_of_its_kind(cu_world *world, const cu_collective *call) {
   return sends || receives;
 }
 
-static bool make_first_call(cu_world *world) {
+static CU_COLD bool make_first_call(cu_world *world) {
   world->errand = (cu_errand){make_call, world, .device = world->device};
   cu_errand_end end = cu_run_errand(&world->errand, world->timeout);
   if (end == CU_ERRAND_LATE) cu_world_time_out(world);
@@ -74,7 +74,7 @@ typedef struct submission {
   bool failed; /* with an error of its own, which the queue has no words for */
 } submission;
 
-static CUresult enqueue(const cu_driver *driver, CUstream stream, void *data) {
+static CU_FLAT CUresult enqueue(const cu_driver *driver, CUstream stream, void *data) {
   submission *self = data;
   cu_world *world = self->world;
   /* A library for the CPU device cannot queue work there, and so does it at once. */

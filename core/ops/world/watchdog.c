@@ -15,16 +15,19 @@ static const double brief_wait = 2;
 
 static struct {
   cu_world *world;
-  cu_errand errand;
+  cu_errand watcher, sender;
   pid_t process;
   /* Collectives record one event while the other is watched, so a busy stream shows progress. */
   CUevent events[2];
   atomic_int watched;
+  _Atomic uint64_t recordings; /* odd during one */
   atomic_bool lost, exiting, exit_failed;
 } watchdog;
 
-CUresult cu_watchdog_expect(const cu_driver *driver, CUstream stream) {
-  return driver->cuEventRecord(watchdog.events[!watchdog.watched], stream);
+void cu_watchdog_expect(const cu_driver *driver, CUstream stream) {
+  watchdog.recordings++;
+  driver->cuEventRecord(watchdog.events[!watchdog.watched], stream);
+  watchdog.recordings++;
 }
 
 void cu_world_lose(cu_world *world, const char *cause) {
@@ -63,20 +66,31 @@ static void check_nccl(cu_world *world) {
   cu_world_lose(world, cu_error_detail());
 }
 
+/* A call that may block, known by a count that is odd while a thread is inside it. */
+typedef struct blocking_call {
+  uint64_t count;
+  double since;
+} blocking_call;
+
+static double seconds_inside(blocking_call *call, uint64_t count, double now) {
+  if (count % 2 == 0 || count != call->count) *call = (blocking_call){count, now};
+  return now - call->since;
+}
+
 /* Returns whether the process is exiting with all its collectives done. */
 static bool watch(cu_world *world) {
-  double event_since = cu_seconds(), turn_since = event_since;
-  for (uint64_t last_turn = 0; !watchdog.lost && !watchdog.exit_failed; tick()) {
+  double event_since = cu_seconds();
+  blocking_call collective = {0}, recording = {0};
+  for (; !watchdog.lost && !watchdog.exit_failed; tick()) {
     if (watchdog.exiting && !is_pending(0) && !is_pending(1)) return true;
     double now = cu_seconds();
     if (!is_pending(watchdog.watched)) {
       watchdog.watched = !watchdog.watched;
       event_since = now;
     }
-    uint64_t turn = world->turn;
-    if (turn % 2 == 0 || turn != last_turn) turn_since = now;
-    last_turn = turn;
-    if (now - fmin(event_since, turn_since) > world->timeout) cu_world_time_out(world);
+    double blocked = fmax(seconds_inside(&collective, world->turn, now),
+                          seconds_inside(&recording, watchdog.recordings, now));
+    if (fmax(now - event_since, blocked) > world->timeout) cu_world_time_out(world);
     check_nccl(world);
   }
   return false;
@@ -87,6 +101,12 @@ static void watch_then_abort(void *data) {
   if (watch(world)) return;
   tick(); /* for a call that had just begun to leave the communicator */
   world->nccl.CommAbort(world->communicator);
+}
+
+/* For a collective that no work follows. Recording can block, so it is not the watcher's job. */
+static void send_follow_ups(void *data) {
+  (void)data;
+  for (; !watchdog.lost && !watchdog.exiting; tick()) cu_send_follow_up();
 }
 
 static void destroy_communicator(void *data) {
@@ -110,6 +130,7 @@ static void finish_at_exit(int status, void *data) {
   cu_world *world = data;
   if (getpid() != watchdog.process) return;
   watchdog.exit_failed = status != 0 || world->turn % 2;
+  if (!watchdog.exit_failed) cu_send_follow_up();
   watchdog.exiting = true;
   cu_visit visit;
   while (!watchdog.exit_failed && cu_device_try_enter(world->device, &visit)) {
@@ -118,7 +139,8 @@ static void finish_at_exit(int status, void *data) {
     if (!pending) break;
     tick();
   }
-  bool ended = cu_await_errand(&watchdog.errand, brief_wait) == CU_ERRAND_DONE;
+  bool ended = cu_await_errand(&watchdog.watcher, brief_wait) == CU_ERRAND_DONE;
+  cu_await_errand(&watchdog.sender, brief_wait);
   if (watchdog.exit_failed) return;
   if (watchdog.lost)
     fprintf(stderr, "cu: %s\n", world->device->unusable);
@@ -137,8 +159,10 @@ bool cu_watchdog_start(cu_world *world) {
   cu_device_leave(&visit);
   watchdog.world = world;
   watchdog.process = getpid();
-  watchdog.errand = (cu_errand){watch_then_abort, world, .device = device};
-  if (!ok || !cu_start_errand(&watchdog.errand)) return false;
+  watchdog.watcher = (cu_errand){watch_then_abort, world, .device = device};
+  watchdog.sender = (cu_errand){send_follow_ups, .device = device};
+  if (!ok || !cu_start_errand(&watchdog.watcher) || !cu_start_errand(&watchdog.sender))
+    return false;
   /* Registered after the driver and NCCL have started, so that it runs before they stop. */
   return on_exit(finish_at_exit, world) == 0 ||
          cu_fail(CU_ERROR_OUT_OF_MEMORY, "cannot register the world's exit handler");

@@ -9,7 +9,7 @@
 /* It also sees the world's work through when the process exits. */
 bool cu_watchdog_start(cu_world *world);
 /* A cu_follow_up: the stream has to get this far within the timeout. */
-CUresult cu_watchdog_expect(const cu_driver *driver, CUstream stream);
+void cu_watchdog_expect(const cu_driver *driver, CUstream stream);
 
 /* These two end the world, since its ranks are no longer in step. They leave the latest error. */
 void cu_world_lose(cu_world *world, const char *cause);
