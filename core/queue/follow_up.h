@@ -5,10 +5,16 @@
 
 #include "queue/submit.h"
 
-/* The stream whose follow-up is put off, or NULL. A process has one at the most. */
-extern _Atomic(cu_stream *) cu_stream_to_follow_up;
+typedef enum cu_follow_up_state {
+  CU_FOLLOW_UP_NONE,
+  CU_FOLLOW_UP_DUE,
+  CU_FOLLOW_UP_SENDING,
+} cu_follow_up_state;
+
+/* A process puts off one at the most. */
+extern _Atomic cu_follow_up_state cu_follow_up_status;
 
 /* The job has been queued. Its follow-up takes the place of the one that is put off. */
-CU_APART void cu_put_off_follow_up(cu_stream *stream, const cu_job *job);
+void cu_put_off_follow_up(cu_stream *stream, const cu_job *job);
 
 #endif

@@ -134,7 +134,7 @@ static CUresult enqueue_in_turn(cu_stream *stream, const cu_job *job) {
 }
 
 static bool order_and_enqueue(cu_stream *stream, const cu_job *job, bool batching) {
-  if (cu_stream_to_follow_up && !job->follow_up) cu_send_follow_up();
+  if (cu_follow_up_status != CU_FOLLOW_UP_NONE && !job->follow_up) cu_send_follow_up();
   cu_queue_lock();
   bool noted = cu_note_repeated_uses(stream, job->uses) || order_uses(stream, job);
   if (noted) note_suspects(stream, job);

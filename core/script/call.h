@@ -40,7 +40,7 @@ typedef struct cu_call {
   size_t count, capacity;
   size_t next, end;        /* the positional arguments that are not yet taken */
   const cu_value *options; /* pairs: a name, then its value */
-  size_t option_count;
+  size_t option_count, options_taken;
   struct cu_scrap *scraps;
 
   int parameter_count; /* taken so far */
@@ -67,7 +67,7 @@ static inline bool cu_call_begin(cu_call *call, const cu_language *language,
                                  const cu_callee *callee, size_t count) {
   call->script.language = language;
   call->callee = callee;
-  call->count = call->option_count = 0;
+  call->count = call->option_count = call->options_taken = 0;
   call->options = NULL;
   call->scraps = NULL;
   call->parameter_count = 0;

@@ -6,9 +6,12 @@
 
 static const cu_value nil;
 
+/* Names are short, so this beats a call to the C library. */
 static bool is_named(const cu_value *key, const char *name) {
-  return key->kind == CU_VALUE_STRING && key->as.string.data[0] == name[0] &&
-         key->as.string.length == strlen(name) && strcmp(key->as.string.data, name) == 0;
+  if (key->kind != CU_VALUE_STRING) return false;
+  size_t same = 0;
+  while (name[same] && key->as.string.data[same] == name[same]) same++;
+  return !name[same] && same == key->as.string.length;
 }
 
 static bool is_empty(const cu_value *value) {
@@ -44,9 +47,12 @@ static bool reaches_options(const cu_call *call, cu_need need, bool may_be_map) 
   return need == CU_OPTIONAL || !(may_be_map || is_empty(&call->values[call->next]));
 }
 
-static const cu_value *option_named(const cu_call *call, const char *name) {
-  for (size_t i = 0; i < call->option_count; i++)
-    if (is_named(&call->options[2 * i], name)) return &call->options[2 * i + 1];
+static const cu_value *take_option(cu_call *call, const char *name) {
+  for (size_t i = 0; i < call->option_count; i++) {
+    if (!is_named(&call->options[2 * i], name)) continue;
+    call->options_taken++;
+    return &call->options[2 * i + 1];
+  }
   return NULL;
 }
 
@@ -55,7 +61,7 @@ static const cu_value *take(const char *name, cu_need need, bool may_be_map) {
   if (reaches_options(call, need, may_be_map)) open_options(call);
   bool by_position = need != CU_OPTION && call->next < call->end;
   call->parameters[call->parameter_count++] = (cu_call_parameter){name, need, by_position};
-  const cu_value *value = by_position ? &call->values[call->next++] : option_named(call, name);
+  const cu_value *value = by_position ? &call->values[call->next++] : take_option(call, name);
   if (call->refused) return NULL;
   if (need != CU_REQUIRED) return value && !cu_value_absent(value) ? value : NULL;
   if (!value) cu_converted(cu_fail(CU_ERROR_ARGUMENT, "is missing"));
@@ -152,7 +158,7 @@ size_t cu_take_other_options(cu_operand *others, size_t most) {
                   : add_other(pair, others, &count, most) || cu_call_blame(call);
     call->refused = !ok;
   }
-  call->option_count = 0;
+  call->option_count = call->options_taken = 0;
   return count;
 }
 

@@ -59,8 +59,9 @@ CU_COLD bool cu_refuse_closed(cu_call *call);
 /* Whether every argument was taken, and was good. */
 static inline bool cu_check_arguments(void) {
   cu_call *call = cu_this_call();
-  return CU_USUALLY(call->next == call->end && !call->option_count) ? !call->refused
-                                                                    : cu_check_leftovers(call);
+  return CU_USUALLY(call->next == call->end && call->options_taken == call->option_count)
+             ? !call->refused
+             : cu_check_leftovers(call);
 }
 
 /* The same, and that a method's object is open. */

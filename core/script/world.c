@@ -34,23 +34,36 @@ typedef struct arrays {
   cu_guests guests;
 } arrays;
 
-static bool open_array(arrays *taken, const cu_value *value, cu_array **array) {
-  if (value->kind == CU_VALUE_OBJECT) return *array = value->as.object, true;
+static CU_COLD bool open_tensor(arrays *taken, const cu_value *value, cu_array **array) {
   *array = cu_guest_array(&taken->guests, value, true);
   return *array || cu_fail_within("an array ") || cu_call_blame(cu_this_call());
+}
+
+static bool open_array(arrays *taken, const cu_value *value, cu_array **array) {
+  if (value->kind == CU_VALUE_TENSOR) return open_tensor(taken, value, array);
+  *array = value->as.object;
+  return true;
+}
+
+static CU_COLD bool enter_guests(arrays *taken, const cu_world *world) {
+  return cu_guests_enter(&taken->guests, cu_world_device(world));
+}
+
+/* The library's next kernel must not count as part of the collective. */
+static CU_COLD bool leave_guests(arrays *taken, bool ok) {
+  cu_send_follow_up();
+  return cu_guests_leave(&taken->guests, ok);
 }
 
 static bool begin(arrays *taken, const cu_world *world, const cu_value *in, const cu_value *out) {
   cu_guests_begin(&taken->guests);
   taken->out = NULL;
   return open_array(taken, in, &taken->in) && (!out || open_array(taken, out, &taken->out)) &&
-         (!taken->guests.stream_count || cu_guests_enter(&taken->guests, cu_world_device(world)));
+         (!taken->guests.stream_count || enter_guests(taken, world));
 }
 
 static bool end(arrays *taken, bool ok) {
-  /* The library's next kernel must not count as part of the collective. */
-  if (taken->guests.stream_count) cu_send_follow_up();
-  return cu_guests_leave(&taken->guests, ok);
+  return taken->guests.stream_count ? leave_guests(taken, ok) : ok;
 }
 
 /* `result` is held, and is either new or `out`. */
@@ -61,7 +74,8 @@ static bool end_with_result(arrays *taken, cu_array *result, const cu_value *out
   return ok && cu_return(*out);
 }
 
-bool cu_return_all_reduce(cu_world *world, const cu_value *a, const char *op, const cu_value *out) {
+CU_FLAT bool cu_return_all_reduce(cu_world *world, const cu_value *a, const char *op,
+                                  const cu_value *out) {
   arrays taken;
   bool ok = begin(&taken, world, a, out) &&
             cu_world_all_reduce(world, taken.in, op, out ? taken.out : taken.in);

@@ -80,13 +80,19 @@ static bool check_overlap(const cu_world *world, const cu_collective *call) {
                  "out overlaps the array, and neither is this rank's own share of the other");
 }
 
-static bool check_out(const cu_array *out, const cu_type *dtype, const cu_shape *shape) {
+static CU_COLD bool refuse_out(const cu_array *out, const cu_type *dtype, const cu_shape *shape) {
   cu_shape found;
   cu_array_shape(out, &found);
-  if (cu_shape_equal(&found, shape) && cu_type_equal(out->dtype, dtype)) return true;
   return cu_fail(CU_ERROR_ARGUMENT, "out needs to be %s of shape %s, got %s of shape %s",
                  dtype->name, cu_show_shape(shape).text, out->dtype->name,
                  cu_show_shape(&found).text);
+}
+
+static bool check_out(const cu_array *out, const cu_type *dtype, const cu_shape *shape) {
+  bool fits = out->rank == shape->rank && (out->dtype == dtype || cu_type_equal(out->dtype, dtype));
+  for (int axis = 0; fits && axis < out->rank; axis++)
+    fits = out->extents[axis] == shape->extents[axis];
+  return fits || refuse_out(out, dtype, shape);
 }
 
 static bool submit_into(cu_world *world, cu_collective *call, const cu_array *array,
@@ -103,7 +109,7 @@ static cu_array *submit_with_result(cu_world *world, cu_collective *call, const 
   return NULL;
 }
 
-CU_FLAT bool cu_world_all_reduce(cu_world *world, cu_array *array, const char *op, cu_array *out) {
+bool cu_world_all_reduce(cu_world *world, cu_array *array, const char *op, cu_array *out) {
   cu_collective call = {CU_ALL_REDUCE, .action = "reduce across ranks"};
   cu_shape shape;
   cu_array_shape(array, &shape);

@@ -10,8 +10,9 @@
 #include "platform/value.h"
 
 enum { TICK_NANOSECONDS = 20 * 1000 * 1000 };
-/* In seconds: how long an exit waits for one of NCCL's calls that may never return. */
-static const double brief_wait = 2;
+/* In seconds: how long an exit waits for one of NCCL's calls that may never return, and for one
+   that will, but must first drain a full stream. */
+static const double brief_wait = 2, abort_wait = 30;
 
 static struct {
   cu_world *world;
@@ -114,14 +115,16 @@ static void destroy_communicator(void *data) {
   world->nccl.CommDestroy(world->communicator);
 }
 
-/* What has left the device may not have reached the other rank yet; destroying sees to that. But
-   it also waits for every graph with a collective in it to be destroyed, and those hold the token.
- */
-static void say_goodbye(cu_world *world) {
+/* Ending a communicator waits until every graph with a collective in it has been destroyed. */
+static bool is_in_graphs(const cu_world *world) {
   const cu_resource *token = &world->token->span.block->resource;
-  bool in_graphs = token->object.holders > 1 || token->exposed;
+  return token->object.holders > 1 || token->exposed;
+}
+
+/* What has left the device may not have reached the other rank yet; destroying sees to that. */
+static void say_goodbye(cu_world *world) {
   world->errand = (cu_errand){destroy_communicator, world, .device = world->device};
-  cu_run_errand(&world->errand, in_graphs ? brief_wait : world->timeout);
+  cu_run_errand(&world->errand, is_in_graphs(world) ? brief_wait : world->timeout);
 }
 
 /* A process that fails does not wait for the others. One that succeeds has no call left to report
@@ -139,7 +142,8 @@ static void finish_at_exit(int status, void *data) {
     if (!pending) break;
     tick();
   }
-  bool ended = cu_await_errand(&watchdog.watcher, brief_wait) == CU_ERRAND_DONE;
+  double patience = is_in_graphs(world) ? brief_wait : abort_wait;
+  bool ended = cu_await_errand(&watchdog.watcher, patience) == CU_ERRAND_DONE;
   cu_await_errand(&watchdog.sender, brief_wait);
   if (watchdog.exit_failed) return;
   if (watchdog.lost)
