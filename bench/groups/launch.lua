@@ -3,15 +3,31 @@ local support = require "bench.support"
 
 local group = {}
 
----@param work {source: string}
----@return Run, Result
-function group.Saxpy(work)
-  local kernel, x, y = cu.kernel(work.source), support.small_vectors()
+---@param kernel function
+---@param x userdata
+---@param y userdata
+---@return Run
+local function launch_saxpy(kernel, x, y)
   return function(repeats)
     for _ = 1, repeats do
       kernel(1, 256, 2.0, x, y, 256)
     end
-  end, support.contents(y)
+  end
+end
+
+---@param work {source: string, library: string, handle: integer, x: integer, y: integer}
+---@param bare boolean whether to launch through native/bare_binding.c, and not cu
+---@return Run, Result
+function group.Saxpy(work, bare)
+  if bare then
+    local open = assert(package.loadlib(work.library, "bare_binding_open"))
+    local kernel, x, y, contents = open(work.handle, work.x, work.y)
+    return launch_saxpy(kernel, x, y), function()
+      return contents(y)
+    end
+  end
+  local x, y = support.small_vectors()
+  return launch_saxpy(cu.kernel(work.source), x, y), support.contents(y)
 end
 
 ---@param work {source: string, count: integer}

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 import cu
-from bench import floor, peers
+from bench import floor, native, peers
 from bench.peers import core, cupy, torch
 from bench.row import Inputs, Row, Trial, Work, floats, kernel_source, repeat
 from bench.targets import Faster, Plus
@@ -45,6 +45,15 @@ class SmallSaxpy(Work):
 
 
 class Saxpy(SmallSaxpy):
+    """Lua's reference is a bare binding of this one kernel."""
+
+    lua_columns = ("lua_reference", "lua")
+
+    def inputs(self) -> Inputs:
+        x, y = floor.array(ONES).address, floor.array(ONES).address
+        bare = {"handle": self.floor_launch()[0].function, "x": x, "y": y}
+        return {"source": self.source, "library": str(native.LIBRARY), **bare}
+
     def floor(self) -> Trial:
         launch, y = self.floor_launch()
         return Trial(launch.run(), y.numpy)
