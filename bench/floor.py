@@ -4,6 +4,7 @@ import ctypes
 import functools
 from collections.abc import Callable
 from ctypes import byref, c_uint, c_void_p
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -23,11 +24,15 @@ def _started() -> ctypes.CDLL:
     return library
 
 
+def _check(name: str, result: int) -> None:
+    if result:
+        raise RuntimeError(f"floor_{name} gave error {result}")
+
+
 def call(name: str, *arguments: object) -> None:
     """Calls floor_<name>. Integers are passed as 64 bits."""
     passed = [ctypes.c_uint64(value) if isinstance(value, int) else value for value in arguments]
-    if result := getattr(_started(), f"floor_{name}")(*passed):
-        raise RuntimeError(f"floor_{name} gave error {result}")
+    _check(name, getattr(_started(), f"floor_{name}")(*passed))
 
 
 def repeated(name: str, *arguments: object) -> Callable[[int], None]:
@@ -114,6 +119,16 @@ class Launch(ctypes.Structure):
         call("compile", byref(function), source.encode(), name.encode())
         self.function = function
         return self
+
+    def run_asking_about(self, x: Any, y: Any) -> Callable[[int], None]:
+        """Reads two of PyTorch's tensors before each launch, which needs the interpreter's lock."""
+        open_capsule = ctypes.pythonapi.PyCapsule_GetPointer
+        open_capsule.restype = c_void_p
+        capsule = ctypes.py_object(x.__dlpack_c_exchange_api__)
+        table = c_void_p(open_capsule(capsule, b"dlpack_exchange_api"))
+        launch = ctypes.PyDLL(str(native.LIBRARY)).floor_ask_and_launch
+        arguments = (byref(self), table, ctypes.py_object(x), ctypes.py_object(y))
+        return lambda repeats: _check("ask_and_launch", launch(*arguments, ctypes.c_long(repeats)))
 
     def run(self, way: str = "launch", *arguments: object) -> Callable[[int], None]:
         return repeated(way, byref(self), *arguments)

@@ -1,5 +1,6 @@
 """What one launch costs."""
 
+import importlib.util
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -179,6 +180,8 @@ class LaunchAndRead(SmallSaxpy):
 
 
 class Tensors(SmallSaxpy):
+    """Python's reference is the floor with only PyTorch's own work added."""
+
     lua_columns = ()
 
     @property
@@ -191,9 +194,20 @@ class Tensors(SmallSaxpy):
         """On the CPU device a NumPy array stands in."""
         return torch.tensor(ONES, device="cuda") if cu.device().kind == "gpu" else ONES.copy()
 
-    def floor(self) -> Trial:
+    def floor_launch(self) -> tuple[floor.Launch, floor.Array]:
         x, y = floor.array(ONES), floor.array(ONES)
-        launch = floor.Launch(self.source, "saxpy", 1, 256, np.float64(2), x, y, LENGTH)
+        return floor.Launch(self.source, "saxpy", 1, 256, np.float64(2), x, y, LENGTH), y
+
+    def columns(self) -> list[str]:
+        on_gpu = cu.device().kind == "gpu" and importlib.util.find_spec("torch")
+        return [name for name in super().columns() if on_gpu or name != "python_reference"]
+
+    def python_reference(self) -> Trial:
+        launch, y = self.floor_launch()
+        return Trial(launch.run_asking_about(self.tensor(), self.tensor()), y.numpy)
+
+    def floor(self) -> Trial:
+        launch, y = self.floor_launch()
         return Trial(launch.run(), y.numpy)
 
     def cupy(self) -> Trial:

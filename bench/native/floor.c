@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "platform/device.h"
+#include "platform/dlpack.h"
 #include "platform/nccl.h"
 #include "platform/nvrtc.h"
 
@@ -83,6 +84,29 @@ static CUresult launch_on(CUstream stream, const launch *kernel) {
 CUresult floor_launch(const launch *kernel, long repeats) {
   CUresult result = CUDA_SUCCESS;
   while (!result && repeats--) result = launch_on(NULL, kernel);
+  return result;
+}
+
+/* DLPack's table of functions, as PyTorch gives it. */
+typedef struct exchange_table {
+  DLPackVersion version;
+  void *unused[4];
+  int (*describe)(void *object, DLTensor *tensor);
+  int (*current_stream)(int32_t device_type, int32_t device_id, void **stream);
+} exchange_table;
+
+/* A launch that first asks PyTorch what any binding must: about two tensors, and their stream. */
+CUresult floor_ask_and_launch(const launch *kernel, const exchange_table *table, void *x, void *y,
+                              long repeats) {
+  CUresult result = CUDA_SUCCESS;
+  DLTensor tensor;
+  void *stream;
+  while (!result && repeats--) {
+    if (table->describe(x, &tensor) || table->describe(y, &tensor) ||
+        table->current_stream(kDLCUDA, tensor.device.device_id, &stream))
+      return CUDA_ERROR_INVALID_VALUE;
+    result = launch_on(stream, kernel);
+  }
   return result;
 }
 

@@ -94,6 +94,9 @@ static inline bool cu_python_is_handle(PyObject *object) {
 
 /* read.c */
 
+/* The latest class that was found to have DLPack's table, held. DLPack allows remembering that. */
+extern PyTypeObject *cu_python_tensor_class;
+
 bool cu_python_read_other(cu_python_call *call, PyObject *object, cu_value *value);
 
 /* The caller keeps `object` alive. */
@@ -113,6 +116,9 @@ static inline bool cu_python_read(cu_python_call *call, PyObject *object, cu_val
   } else if (CU_USUALLY(cu_python_is_handle(object))) {
     const cu_python_handle *handle = (cu_python_handle *)object;
     cu_read_handle(handle->object, handle->class_id, value);
+    return true;
+  } else if (Py_TYPE(object) == cu_python_tensor_class) {
+    value->kind = CU_VALUE_TENSOR;
     return true;
   }
   return cu_python_read_other(call, object, value);

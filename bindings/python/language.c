@@ -83,7 +83,7 @@ static void drop_kept(cu_ticket *ticket, void *unused) {
 }
 
 /* An owner may be an array with an owner, and so on for longer than the stack is deep. */
-void cu_python_drop_returned(void) {
+CU_FLAT void cu_python_drop_returned(void) {
   static _Thread_local bool looping;
   if (!cu_keeper_has_returns(&keeper) || looping) return;
   looping = true;

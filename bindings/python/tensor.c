@@ -15,11 +15,8 @@ typedef struct exchange_table {
   int (*current_stream)(int32_t device_type, int32_t device_id, void **stream);
 } exchange_table;
 
-/* The latest class that was found to have a table, held. DLPack allows remembering that. */
-static struct {
-  PyTypeObject *type;
-  const exchange_table *table;
-} latest;
+PyTypeObject *cu_python_tensor_class;
+static const exchange_table *tensor_class_table;
 
 /* This looks through the interpreter's cache, and raises nothing. */
 static PyObject *class_attribute(PyObject *object, PyObject *name) {
@@ -32,7 +29,6 @@ bool cu_python_has_dlpack(PyObject *object) {
 
 /* Arrays that are only ever on the host, such as NumPy's, count as buffers. */
 bool cu_python_is_tensor(PyObject *object) {
-  if (Py_TYPE(object) == latest.type) return true;
   return cu_python_has_dlpack(object) &&
          (!PyObject_CheckBuffer(object) ||
           class_attribute(object, cu_python_helpers.cuda_interface_attribute));
@@ -45,14 +41,15 @@ static CU_COLD const exchange_table *find_table(PyObject *object) {
   while (table && table->version.major != CU_DLPACK_MAJOR) table = table->older;
   if (!table || !table->describe) return NULL;
   if (cu_python_is_tensor(object)) {
-    latest.table = table;
-    Py_XSETREF(latest.type, (PyTypeObject *)Py_NewRef(Py_TYPE(object)));
+    tensor_class_table = table;
+    Py_XSETREF(cu_python_tensor_class, (PyTypeObject *)Py_NewRef(Py_TYPE(object)));
   }
   return table;
 }
 
 static const exchange_table *table_of(PyObject *object) {
-  return CU_USUALLY(Py_TYPE(object) == latest.type) ? latest.table : find_table(object);
+  return CU_USUALLY(Py_TYPE(object) == cu_python_tensor_class) ? tensor_class_table
+                                                               : find_table(object);
 }
 
 /* The library's exception becomes a refusal, which then says what argument it was about. */

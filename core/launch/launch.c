@@ -34,8 +34,8 @@ static CU_COLD cu_device *choose_among_devices(const cu_arguments *arguments) {
 }
 
 /* With tensors, it is the chosen stream's device, or else the first tensor's. */
-static CU_APART cu_device *choose_device_for_guests(const cu_arguments *arguments,
-                                                    const cu_stream *stream) {
+static CU_APART CU_FLAT cu_device *choose_device_for_guests(const cu_arguments *arguments,
+                                                            const cu_stream *stream) {
   const cu_guests *guests = &arguments->guests;
   const char *what = stream ? "the stream" : "one array";
   cu_device *device = cu_stream_device(stream ? stream : guests->streams[0]);

@@ -155,7 +155,7 @@ static CU_APART bool settle(cu_guests *guests, bool ok) {
   return ok;
 }
 
-CU_APART bool cu_guests_depart(cu_guests *guests, bool ok) {
+CU_APART CU_FLAT bool cu_guests_depart(cu_guests *guests, bool ok) {
   if (CU_RARELY(guests->kept || guests->ordered)) ok = settle(guests, ok);
   for (size_t i = 0; i < guests->stream_count; i++) cu_release(guests->streams[i]);
   return ok;

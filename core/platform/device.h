@@ -19,14 +19,14 @@ struct cu_device {
   _Atomic(CUcontext) context; /* the primary context, from the first cu_device_enter on */
   _Atomic(char *) unusable;   /* why every call now fails: a fault, a fork or a lost rank */
   _Atomic uint64_t peers; /* a bit, by index, for each device whose memory its kernels may use */
-  char name[256], arch[16];
-  char label[16]; /* as messages say it: "gpu 0" */
   int driver_version;
   int shares_page_tables; /* it can read any of the host's memory in place, as Grace Hopper can */
   /* The device or compute-sanitizer checks every access, so wants each array allocated as it is. */
   bool checks_memory;
   bool starts_kernels_early; /* CUDA's programmatic dependent launch, from sm_90 on */
   int max_block[3], max_grid[3], max_threads, max_shared, default_shared, multiprocessors;
+  char name[256], arch[16];
+  char label[16]; /* as messages say it: "gpu 0" */
 };
 
 /* The device that CU_DEVICE selects. */

@@ -56,8 +56,6 @@ static void describe_graph(const void *object, cu_text *text) {
 
 static const cu_class graph_class = {CU_CLASS_GRAPH, "graph", destroy_graph, describe_graph};
 
-bool cu_recording(void) { return cu_this_thread.recorder != NULL; }
-
 bool cu_refuse_if_recording(const char *what) {
   return !cu_recording() ||
          cu_fail(CU_ERROR_GENERAL, "%s is not possible while a graph is being recorded", what);

@@ -241,6 +241,8 @@ cu_stream *cu_stream_on(cu_device *device) {
   return scope && scope->stream->device == device ? scope->stream : cu_default_stream(device);
 }
 
+bool cu_recording(void) { return cu_this_thread.recorder != NULL; }
+
 cu_stream *cu_chosen_stream(const cu_device *device) {
   const cu_scope *scope = cu_this_thread.scope;
   return scope && scope->chosen && scope->stream->device == device ? scope->stream : NULL;

@@ -32,6 +32,7 @@ struct cu_stream {
   bool lasting;       /* it is another library's, which never destroys it */
   atomic_bool shared; /* another library has the handle, and may be capturing on it */
   atomic_bool spare;  /* it has no holder */
+  _Atomic cu_batch_state batch_state;
 
   /* Written under the queue's lock. */
   _Atomic cu_epoch epoch; /* of the work being submitted */
@@ -56,7 +57,6 @@ struct cu_stream {
   atomic_bool has_output, has_freed;
 
   _Atomic(struct cu_batch *) batch;
-  _Atomic cu_batch_state batch_state;
 };
 
 /* Every stream there has been, linked by `next`. The list only grows, so needs no lock. */
