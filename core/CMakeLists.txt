@@ -32,10 +32,10 @@ if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT CU_SANITIZE
   set_source_files_properties(
     launch/arguments.c launch/entry.c launch/geometry.c launch/launch.c
     memory/encode.c memory/guests.c memory/number.c memory/pointer.c memory/tensor.c
-    ops/world/collectives.c ops/world/submit.c
-    platform/device.c platform/object.c platform/script.c platform/type.c
+    ops/operands.c ops/world/collectives.c ops/world/submit.c
+    platform/device.c platform/object.c platform/script.c platform/type.c platform/value.c
     queue/follow_up.c queue/order.c queue/stream.c queue/submit.c queue/suspects.c
-    script/world.c
+    script/ops.c script/parameters.c script/take.c script/world.c
     PROPERTIES COMPILE_OPTIONS "-flto;-ffat-lto-objects")
   target_link_options(cu_core INTERFACE
     $<IF:$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>,-fno-lto,-flto-partition=one>)

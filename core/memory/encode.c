@@ -14,13 +14,6 @@ static bool is_sequence_of(const cu_value *value, size_t count) {
   return value->kind == CU_VALUE_SEQUENCE && (size_t)value->as.container.length == count;
 }
 
-static bool is_name(const cu_value *value, const char *name) {
-  if (value->kind != CU_VALUE_STRING) return false;
-  size_t same = 0;
-  while (name[same] && name[same] == value->as.string.data[same]) same++;
-  return !name[same] && same == value->as.string.length;
-}
-
 /* Refuses the value with a list of what the type offers: its enumerators, or its fields. */
 static CU_COLD bool refuse_with_names(const cu_type *type, const cu_value *value,
                                       const char *what) {
@@ -40,7 +33,7 @@ static CU_COLD bool refuse_with_names(const cu_type *type, const cu_value *value
 
 static CU_APART bool find_enumerator(const cu_type *type, const cu_value *name, cu_value *number) {
   for (size_t i = 0; i < type->count; i++) {
-    if (!is_name(name, type->enumerators[i].name)) continue;
+    if (!cu_value_is_name(name, type->enumerators[i].name)) continue;
     *number = cu_integer(type->enumerators[i].value);
     return true;
   }
@@ -155,7 +148,7 @@ static const cu_value *find_value(named_values *map, const char *name) {
     if (map->sorted || (tried && map->count > CU_FEW_FIELDS)) return search_sorted(map, name);
     const cu_value *entry = &map->entries[2 * map->next];
     map->next = map->next + 1 == map->count ? 0 : map->next + 1;
-    if (is_name(entry, name)) return entry + 1;
+    if (cu_value_is_name(entry, name)) return entry + 1;
   }
   return NULL;
 }
@@ -228,7 +221,7 @@ static CU_COLD bool check_keys(const cu_type *type, const named_values *map) {
     const cu_value *key = &map->entries[2 * i];
     const cu_field *field =
         key->kind == CU_VALUE_STRING ? cu_find_field(type, key->as.string.data, NULL) : NULL;
-    if (!field || !is_name(key, field->name))
+    if (!field || !cu_value_is_name(key, field->name))
       return refuse_with_names(type, key, "the name of a field of") ||
              cu_fail_within("has an unknown field: each key ");
   }
@@ -263,7 +256,7 @@ static bool goes_by_name(const cu_type *type, const cu_value *value, bool *answe
   if (!entries) return false;
   for (size_t i = 0; !*answer && i < (size_t)value->as.container.length; i++)
     for (size_t field = 0; field < type->count; field++)
-      *answer |= field != i && is_name(&entries[2 * i], type->fields[field].name);
+      *answer |= field != i && cu_value_is_name(&entries[2 * i], type->fields[field].name);
   free(entries);
   return true;
 }

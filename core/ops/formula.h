@@ -44,6 +44,12 @@ typedef struct cu_formula_kernel {
   int64_t tile;         /* elements that a block takes at a time */
 } cu_formula_kernel;
 
+/* As strcmp, but quicker for a name of a few letters. */
+static inline int cu_compare_names(const char *one, const char *other) {
+  while (*one && *one == *other) one++, other++;
+  return (unsigned char)*one - (unsigned char)*other;
+}
+
 /* "map" */
 const char *cu_pattern_name(cu_pattern pattern);
 /* The device code's name for "sum", "min" or "max"; NULL for an operator. */

@@ -36,7 +36,9 @@ static uint64_t mix_text(uint64_t hash, const char *text) {
 
 static uint64_t hash_of(const cu_formula *formula) {
   uint64_t hash = mix((uintptr_t)formula->dtype, 2 * formula->pattern + formula->aligned);
-  hash = mix_text(mix_text(mix_text(hash, formula->text), formula->operation), formula->preamble);
+  hash = mix_text(hash, formula->text);
+  if (*formula->operation) hash = mix_text(hash, formula->operation);
+  if (*formula->preamble) hash = mix_text(hash, formula->preamble);
   for (size_t i = 0; i < formula->term_count; i++)
     hash = mix(hash, (uintptr_t)formula->terms[i].type + formula->terms[i].role);
   return hash;
@@ -49,9 +51,10 @@ static bool same_formula(const cu_formula *one, const cu_formula *other) {
     return false;
   for (size_t i = 0; i < one->term_count; i++) {
     const cu_term *a = &one->terms[i], *b = &other->terms[i];
-    if (a->type != b->type || a->role != b->role || !cu_same(a->name, b->name)) return false;
+    if (a->type != b->type || a->role != b->role || cu_compare_names(a->name, b->name))
+      return false;
   }
-  return cu_same(one->text, other->text) && cu_same(one->operation, other->operation) &&
+  return cu_same(one->text, other->text) && !cu_compare_names(one->operation, other->operation) &&
          cu_same(one->preamble, other->preamble);
 }
 

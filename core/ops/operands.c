@@ -21,7 +21,8 @@ static bool sort_operands(cu_operands *operands, const cu_expression *expression
   for (size_t i = 0; i < expression->operand_count; i++) {
     const cu_operand *operand = &expression->operands[i];
     size_t place = i;
-    for (; place > 0 && strcmp(operands->terms[place - 1].name, operand->name) > 0; place--) {
+    for (; place > 0 && cu_compare_names(operands->terms[place - 1].name, operand->name) > 0;
+         place--) {
       operands->terms[place].name = operands->terms[place - 1].name;
       operands->values[place] = operands->values[place - 1];
     }
@@ -191,8 +192,8 @@ static cu_device *choose_device(const cu_operands *operands) {
   return first;
 }
 
-bool cu_operands_read(cu_operands *operands, cu_pattern pattern, const char *operation,
-                      const cu_expression *expression) {
+CU_FLAT bool cu_operands_read(cu_operands *operands, cu_pattern pattern, const char *operation,
+                              const cu_expression *expression) {
   operands->formula = (cu_formula){.pattern = pattern,
                                    .text = expression->text,
                                    .operation = operation,

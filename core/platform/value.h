@@ -35,4 +35,12 @@ bool cu_read_integers(const cu_value *value, int64_t least, int most, int64_t *i
 /* The shortest digits that give `number` back, whatever the locale. */
 void cu_text_add_number(cu_text *text, double number);
 
+/* Names are short, so this beats a call to the C library. */
+static inline bool cu_value_is_name(const cu_value *value, const char *name) {
+  if (value->kind != CU_VALUE_STRING) return false;
+  size_t same = 0;
+  while (name[same] && name[same] == value->as.string.data[same]) same++;
+  return !name[same] && same == value->as.string.length;
+}
+
 #endif

@@ -3,7 +3,7 @@
 #include "script/result.h"
 #include "script/take.h"
 
-const cu_expression *cu_take_expression(cu_taken_expression *taken) {
+CU_FLAT const cu_expression *cu_take_expression(cu_taken_expression *taken) {
   cu_expression *expression = &taken->expression;
   expression->text = cu_take_text("expression", CU_REQUIRED);
   expression->out = *cu_take_value("out", CU_OPTION);

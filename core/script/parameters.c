@@ -6,14 +6,6 @@
 
 static const cu_value nil;
 
-/* Names are short, so this beats a call to the C library. */
-static bool is_named(const cu_value *key, const char *name) {
-  if (key->kind != CU_VALUE_STRING) return false;
-  size_t same = 0;
-  while (name[same] && key->as.string.data[same] == name[same]) same++;
-  return !name[same] && same == key->as.string.length;
-}
-
 static bool is_empty(const cu_value *value) {
   return value->kind == CU_VALUE_SEQUENCE && value->as.container.length == 0;
 }
@@ -49,7 +41,7 @@ static bool reaches_options(const cu_call *call, cu_need need, bool may_be_map) 
 
 static const cu_value *take_option(cu_call *call, const char *name) {
   for (size_t i = 0; i < call->option_count; i++) {
-    if (!is_named(&call->options[2 * i], name)) continue;
+    if (!cu_value_is_name(&call->options[2 * i], name)) continue;
     call->options_taken++;
     return &call->options[2 * i + 1];
   }
@@ -104,7 +96,7 @@ static void list_parameters(const cu_call *call, bool options, cu_text *text) {
 }
 
 /* `text` says what was wrong; this adds what the callee accepts. */
-static bool refuse_call(const cu_call *call, cu_text *text) {
+static CU_COLD bool refuse_call(const cu_call *call, cu_text *text) {
   if (!call->takes_rest) {
     cu_text_add(text, "; it takes ");
     list_parameters(call, false, text);
@@ -120,7 +112,7 @@ static bool refuse_call(const cu_call *call, cu_text *text) {
 
 static const cu_call_parameter *parameter_named(const cu_call *call, const cu_value *key) {
   for (int i = 0; i < call->parameter_count; i++)
-    if (is_named(key, call->parameters[i].name)) return &call->parameters[i];
+    if (cu_value_is_name(key, call->parameters[i].name)) return &call->parameters[i];
   return NULL;
 }
 
