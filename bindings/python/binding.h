@@ -131,6 +131,10 @@ bool cu_python_read_nested(cu_python_call *call, PyObject *object, cu_value *val
 
 bool cu_python_items(cu_script *script, const cu_value *sequence, int64_t start, size_t count,
                      cu_value *items);
+/* An instance of a dataclass is a map, whose entries are its attributes. */
+bool cu_python_is_dataclass(PyObject *object);
+/* A dict, which the call keeps. */
+PyObject *cu_python_dataclass_fields(cu_python_call *call, PyObject *object, bool *frozen);
 bool cu_python_entries(cu_script *script, const cu_value *map, cu_value *entries);
 bool cu_python_open_buffer(cu_script *script, const cu_value *value, cu_buffer *buffer);
 
@@ -198,10 +202,11 @@ bool cu_python_reduce_self(void);
 /* What cu/_support.py does for the binding, by the same names. */
 typedef struct cu_python_support {
   PyObject *Record, *error_for, *dtype_name, *dtype_names, *exact_format, *new_numpy_array,
-      *path_method, *reduce;
+      *path_method, *fields_attribute, *read_dataclass, *reduce;
   /* And cu/_sharing.py. */
   PyObject *CannotShare, *NoInterface, *dlpack_method, *exchange_attribute,
-      *cuda_interface_attribute, *ask_for_capsule, *refuse_lazy_view, *stream_lasts;
+      *cuda_interface_attribute, *ask_for_capsule, *read_cuda_interface, *refuse_lazy_view,
+      *stream_lasts;
 } cu_python_support;
 
 extern cu_python_support cu_python_helpers;

@@ -35,8 +35,22 @@ bool cu_python_items(cu_script *script, const cu_value *sequence, int64_t start,
   return true;
 }
 
+bool cu_python_is_dataclass(PyObject *object) {
+  return !(Py_TYPE(object)->tp_flags & Py_TPFLAGS_MAPPING) &&
+         _PyType_Lookup(Py_TYPE(object), cu_python_helpers.fields_attribute);
+}
+
+PyObject *cu_python_dataclass_fields(cu_python_call *call, PyObject *object, bool *frozen) {
+  PyObject *answer =
+      cu_python_keep(call, PyObject_CallOneArg(cu_python_helpers.read_dataclass, object));
+  if (!answer) return NULL;
+  *frozen = PyTuple_GET_ITEM(answer, 1) == Py_True;
+  return PyTuple_GET_ITEM(answer, 0);
+}
+
 static PyObject *as_dict(cu_python_call *call, PyObject *mapping) {
   if (PyDict_CheckExact(mapping)) return mapping;
+  if (cu_python_is_dataclass(mapping)) return cu_python_dataclass_fields(call, mapping, &(bool){0});
   if (PyTuple_Check(mapping))
     mapping = cu_python_keep(call, PyObject_CallMethod(mapping, "_asdict", NULL));
   return mapping ? cu_python_keep(call, PyObject_CallOneArg((PyObject *)&PyDict_Type, mapping))

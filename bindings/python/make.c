@@ -113,9 +113,10 @@ bool cu_python_set_entry(cu_script *script, const cu_value *map, const char *key
                          const cu_value *value) {
   cu_python_call *call = (cu_python_call *)script;
   cu_call_hold(&call->call);
-  PyObject *item = cu_python_from(value);
-  bool done = (item && PyMapping_SetItemString(cu_python_object(map), key, item) == 0) ||
-              cu_python_failed(call);
+  PyObject *item = cu_python_from(value), *target = cu_python_object(map);
+  int (*set)(PyObject *, const char *, PyObject *) =
+      cu_python_is_dataclass(target) ? PyObject_SetAttrString : PyMapping_SetItemString;
+  bool done = (item && set(target, key, item) == 0) || cu_python_failed(call);
   Py_XDECREF(item);
   return done;
 }

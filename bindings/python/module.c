@@ -30,6 +30,8 @@ static bool import_helpers(void) {
       {"exact_format", &cu_python_helpers.exact_format},
       {"new_numpy_array", &cu_python_helpers.new_numpy_array},
       {"path_method", &cu_python_helpers.path_method},
+      {"fields_attribute", &cu_python_helpers.fields_attribute},
+      {"read_dataclass", &cu_python_helpers.read_dataclass},
       {"reduce", &cu_python_helpers.reduce},
       {0},
   };
@@ -40,6 +42,7 @@ static bool import_helpers(void) {
       {"exchange_attribute", &cu_python_helpers.exchange_attribute},
       {"cuda_interface_attribute", &cu_python_helpers.cuda_interface_attribute},
       {"ask_for_capsule", &cu_python_helpers.ask_for_capsule},
+      {"read_cuda_interface", &cu_python_helpers.read_cuda_interface},
       {"refuse_lazy_view", &cu_python_helpers.refuse_lazy_view},
       {"stream_lasts", &cu_python_helpers.stream_lasts},
       {0},

@@ -131,6 +131,19 @@ static bool read_buffer(cu_python_call *call, PyObject *object, cu_value *value)
                                 : read_integer(call, object, value);
 }
 
+static bool read_dataclass(cu_python_call *call, PyObject *object, cu_value *value) {
+  bool frozen;
+  PyObject *fields = cu_python_dataclass_fields(call, object, &frozen);
+  return fields && read_container(CU_VALUE_MAP, object, PyDict_GET_SIZE(fields), frozen, value);
+}
+
+static bool has_cuda_interface(PyObject *object) {
+  PyObject *name = cu_python_helpers.cuda_interface_attribute;
+  /* A property is not called yet, so that its error can be the argument's. */
+  return _PyType_Lookup(Py_TYPE(object), name) ||
+         (!PyType_Check(object) && PyObject_HasAttr(object, name));
+}
+
 /* Any of these tests may run the object's own code. */
 static CU_APART bool read_by_protocol(cu_python_call *call, PyObject *object, cu_value *value) {
   PyTypeObject *type = Py_TYPE(object);
@@ -143,11 +156,17 @@ static CU_APART bool read_by_protocol(cu_python_call *call, PyObject *object, cu
     return read_collection(call, CU_VALUE_MAP, object, value);
   if (type->tp_flags & Py_TPFLAGS_SEQUENCE)
     return read_collection(call, CU_VALUE_SEQUENCE, object, value);
+  if (has_cuda_interface(object)) {
+    value->kind = CU_VALUE_TENSOR;
+    return true;
+  }
   /* Another library's tensor has an index too, but is no number. */
   if (PyIndex_Check(object) && !PySequence_Check(object) && !PyMapping_Check(object))
     return read_integer(call, object, value);
   if (!PyType_Check(object) && PyObject_HasAttr(object, cu_python_helpers.path_method))
     return read_path(call, object, value);
+  if (cu_python_is_dataclass(object) && !PyCallable_Check(object))
+    return read_dataclass(call, object, value);
   value->kind = PyCallable_Check(object) ? CU_VALUE_FUNCTION : CU_VALUE_OTHER;
   return true;
 }

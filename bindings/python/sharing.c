@@ -36,7 +36,8 @@ static CU_COLD bool decline(PyObject *exception_class) {
 cu_array *cu_python_from_dlpack(const cu_value *source) {
   cu_array *array = cu_value_object(source, CU_CLASS_ARRAY);
   if (array) return cu_retain(array);
-  if (!cu_python_has_dlpack(cu_python_object(source)) || source->kind == CU_VALUE_CLOSED)
+  if (source->kind != CU_VALUE_TENSOR &&
+      (!cu_python_has_dlpack(cu_python_object(source)) || source->kind == CU_VALUE_CLOSED))
     cu_refuse(source, "an array that has __dlpack__");
   else
     array = cu_adopt_tensor(source);

@@ -1,5 +1,6 @@
 /* Reading other libraries' arrays: through DLPack's table of C functions where their class has one,
-   which runs no Python code, and otherwise from the capsule that __dlpack__ gives. */
+   which runs no Python code; otherwise from the capsule that __dlpack__ gives; and failing that,
+   from __cuda_array_interface__. */
 #include "binding.h"
 
 #include "memory/tensor.h"
@@ -120,8 +121,34 @@ static bool read_capsule(PyObject *capsule, cu_tensor *tensor) {
   return true;
 }
 
+static bool open_by_interface(cu_python_call *call, PyObject *object, cu_tensor *tensor) {
+  PyObject *answer = PyObject_CallOneArg(cu_python_helpers.read_cuda_interface, object);
+  if (!answer) return refuse_with_exception(call);
+  if (!cu_python_keep(call, answer)) return false;
+  DLTensor *layout = &tensor->layout;
+  *layout = (DLTensor){.dtype.lanes = 1};
+  unsigned long long address, stream;
+  int readonly, has_strides;
+  Py_ssize_t size;
+  if (!PyArg_ParseTuple(answer, "KpKbbiy#p", &address, &readonly, &stream, &layout->dtype.code,
+                        &layout->dtype.bits, &layout->ndim, &layout->shape, &size, &has_strides))
+    return refuse_with_exception(call);
+  const cu_device *device = cu_device_of_address(address);
+  if (!device) return cu_error_kind() == CU_ERROR_ARGUMENT && cu_fail_within("is an array whose ");
+  layout->data = (void *)(uintptr_t)address;
+  layout->device =
+      device->driver->checker ? (DLDevice){kDLCPU, 0} : (DLDevice){kDLCUDA, device->number};
+  layout->strides = has_strides ? layout->shape + layout->ndim : NULL;
+  tensor->readonly = readonly;
+  tensor->has_stream = stream != 0;
+  tensor->stream = stream;
+  tensor->freed_early = true; /* this protocol promises nothing else */
+  return true;
+}
+
 static CU_COLD bool open_by_method(cu_python_call *call, PyObject *object, cu_tensor *tensor) {
   cu_call_hold(&call->call);
+  if (!cu_python_has_dlpack(object)) return open_by_interface(call, object, tensor);
   PyObject *answer = PyObject_CallOneArg(cu_python_helpers.ask_for_capsule, object), *capsule;
   if (!answer) return refuse_with_exception(call);
   if (!cu_python_keep(call, answer)) return false;
@@ -139,7 +166,7 @@ CU_FLAT bool cu_python_open_tensor(cu_script *script, const cu_value *value, cu_
   cu_python_call *call = (cu_python_call *)script;
   PyObject *object = cu_python_object(value);
   const exchange_table *table = table_of(object);
-  tensor->readonly = false;
+  tensor->readonly = tensor->freed_early = false;
   tensor->source = 0;
   return table ? open_by_table(call, object, table, tensor) : open_by_method(call, object, tensor);
 }
@@ -157,6 +184,7 @@ static PyObject *take_over(PyObject *capsule) {
 bool cu_python_keep_tensor(cu_script *script, const cu_value *value, const cu_tensor *tensor,
                            cu_owner *owner) {
   cu_python_call *call = (cu_python_call *)script;
+  if (tensor->freed_early) return cu_script_keep(value, owner); /* it gave no capsule */
   cu_value capsule = {0};
   if (tensor->source) {
     capsule.handle = (intptr_t)cu_python_keep(call, take_over((PyObject *)tensor->source));

@@ -85,8 +85,9 @@ cu_array *cu_frombytes(const void *bytes, size_t size, const cu_type *dtype, cu_
 typedef struct whereabouts {
   cu_device *device;
   cu_memory memory;
-  size_t room;   /* from the address to the end of its allocation */
-  bool is_hosts; /* it is none of the CPU device's own, but may be lent to it */
+  size_t room;       /* from the address to the end of its allocation */
+  bool is_hosts;     /* it is none of the CPU device's own, but may be lent to it */
+  CUcontext context; /* of device memory; NULL if it belongs to none */
 } whereabouts;
 
 static bool locate(uint64_t address, whereabouts *found) {
@@ -101,6 +102,7 @@ static bool locate(uint64_t address, whereabouts *found) {
   bool known = ask(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address) == CUDA_SUCCESS;
   ask(&managed, CU_POINTER_ATTRIBUTE_IS_MANAGED, address);
   if (type == CU_MEMORYTYPE_DEVICE) ask(&number, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, address);
+  if (type == CU_MEMORYTYPE_DEVICE) ask(&found->context, CU_POINTER_ATTRIBUTE_CONTEXT, address);
   if (ask(&start, CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, address) == CUDA_SUCCESS &&
       ask(&size, CU_POINTER_ATTRIBUTE_RANGE_SIZE, address) == CUDA_SUCCESS)
     found->room = start + size - address;
@@ -114,6 +116,25 @@ static bool locate(uint64_t address, whereabouts *found) {
                                                : CU_MEMORY_DEVICE;
   if (number != found->device->number) found->device = cu_device_at(number);
   return found->device != NULL;
+}
+
+cu_device *cu_device_of_address(uint64_t address) {
+  whereabouts found = {.device = cu_current_device()};
+  if (!found.device || !address) return found.device;
+  cu_visit visit;
+  if (!locate(address, &found) || !cu_device_enter(found.device, &visit)) return NULL;
+  cu_device_leave(&visit);
+  if (found.is_hosts)
+    cu_fail(CU_ERROR_ARGUMENT, "address 0x%" PRIx64 " is not on the current device, %s", address,
+            found.device->label);
+  else if (found.context && found.context != found.device->context)
+    cu_fail(CU_ERROR_ARGUMENT,
+            "address 0x%" PRIx64 " is not in the primary context of %s, so its work cannot be "
+            "ordered with cu's. With PyCUDA, import pycuda.autoprimaryctx, not autoinit",
+            address, found.device->label);
+  else
+    return found.device;
+  return NULL;
 }
 
 static bool check_wrapped(uint64_t address, size_t size, const cu_type *dtype, whereabouts *found) {
@@ -130,7 +151,7 @@ static bool check_wrapped(uint64_t address, size_t size, const cu_type *dtype, w
 
 cu_array *cu_wrap(uint64_t address, const cu_shape *shape, const cu_type *dtype, cu_owner owner) {
   dtype = or_default(dtype);
-  whereabouts found = {cu_current_device(), CU_MEMORY_DEVICE, UINT64_MAX - address, false};
+  whereabouts found = {cu_current_device(), CU_MEMORY_DEVICE, UINT64_MAX - address, false, NULL};
   size_t size;
   if (!found.device || !cu_shape_size(shape, dtype, &size) ||
       !check_wrapped(address, size, dtype, &found)) {

@@ -31,6 +31,9 @@ cu_array *cu_array_new(cu_device *device, const cu_shape *shape, const cu_type *
 /* An array over memory that is already there; it holds the block and the type. */
 cu_array *cu_array_over(cu_span span, const cu_type *dtype, const cu_shape *shape, bool readonly);
 
+/* The device of memory that another library describes by its address alone; for 0, the current. */
+cu_device *cu_device_of_address(uint64_t address);
+
 void cu_array_shape(const cu_array *array, cu_shape *shape);
 /* The contents, for the caller to free. */
 void *cu_array_download(cu_array *array);

@@ -54,7 +54,8 @@ static CU_APART cu_array *keep(cu_guests *guests, const cu_value *value, const c
   }
   /* A replay is not ordered with the library's stream, so it is as if cu.from_dlpack had been. */
   if (cu_recording()) cu_block_expose(array->span.block);
-  guests->kept[guests->kept_count++] = (cu_guest){array, tensor->has_stream};
+  guests->kept[guests->kept_count++] =
+      (cu_guest){array, tensor->has_stream && !tensor->freed_early};
   return array;
 }
 
@@ -77,7 +78,7 @@ bool cu_guest_address(cu_guests *guests, const cu_value *value, const cu_type *p
   cu_array stand_in = {
       .span = {NULL, facts.address, facts.size}, .dtype = facts.dtype, .readonly = tensor.readonly};
   if (!cu_check_pointer(pointer, &stand_in)) return false;
-  if (tensor.has_stream && !facts.device->driver->checker && !cu_recording())
+  if (tensor.has_stream && !tensor.freed_early && !facts.device->driver->checker && !cu_recording())
     return note_stream(guests, value, &tensor, facts.device);
   return (*array = keep(guests, value, &tensor, &facts)) != NULL;
 }

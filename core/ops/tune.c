@@ -126,6 +126,11 @@ static bool compile_all(search *work) {
   return cu_script_resume() && ok;
 }
 
+/* Whether an error from `run` speaks of that candidate alone. */
+static bool is_candidates_own(cu_error kind) {
+  return kind == CU_ERROR_ARGUMENT || kind == CU_ERROR_OUT_OF_MEMORY;
+}
+
 /* False if the whole search must end. */
 static bool sample(trial *self) {
   cu_timer *timer = &self->timer;
@@ -133,7 +138,7 @@ static bool sample(trial *self) {
     self->candidate->seconds = cu_timer_result(timer).median;
     return true;
   }
-  if (cu_error_kind() != CU_ERROR_ARGUMENT) return false;
+  if (!is_candidates_own(cu_error_kind())) return false;
   skip(self);
   return true;
 }
@@ -167,7 +172,7 @@ static bool check_some_work(const search *work) {
   /* One that compiled got further, so says more. */
   const trial *shown = work->trials;
   for (size_t i = work->count; i-- > 0;)
-    if (work->trials[i].skipped_by == CU_ERROR_ARGUMENT) shown = &work->trials[i];
+    if (is_candidates_own(work->trials[i].skipped_by)) shown = &work->trials[i];
   cu_fail(shown->skipped_by, "%s", shown->candidate->error);
   for (size_t i = work->tuning->tunable_count; i-- > 0;) {
     const cu_tunable *tunable = &work->tuning->space[i];

@@ -22,9 +22,10 @@ typedef bool cu_filler(void *source, void *bytes, size_t size);
 typedef struct cu_tensor {
   DLTensor layout;
   bool readonly;
-  /* Whether its library says which stream it works on, and reuses memory in that stream's order.
-     If not, the contents are ready on the legacy default stream. */
+  /* Whether its library says which stream it works on. If not, the contents are ready on the legacy
+     default stream. */
   bool has_stream;
+  bool freed_early; /* even so, the library may reuse the memory out of that stream's order */
   uintptr_t stream;
   intptr_t source; /* the binding's own */
 } cu_tensor;

@@ -139,16 +139,28 @@ bool cu_read_choice(const cu_value *value, const char *const *words, int *choice
   return false;
 }
 
+/* Leaves `length` alone unless the value has items to read. Bytes are no numbers here. */
+static bool count_items(const cu_value *value, int64_t *length) {
+  if (value->kind == CU_VALUE_SEQUENCE) *length = value->as.container.length;
+  if (value->kind != CU_VALUE_BUFFER || !value->handle) return true;
+  cu_buffer buffer;
+  if (!cu_script_open_buffer(value, &buffer)) return false;
+  if (buffer.rank == 1 && buffer.element_size > 1) *length = buffer.extents[0];
+  return true;
+}
+
 bool cu_read_integers(const cu_value *value, int64_t least, int most, int64_t *integers,
                       int *count) {
   *count = 1;
   if (value->kind == CU_VALUE_INTEGER || value->kind == CU_VALUE_FLOAT ||
       value->kind == CU_VALUE_WIDE_INTEGER)
     return cu_read_integer(value, least, INT64_MAX, integers);
-  if (value->kind != CU_VALUE_SEQUENCE || value->as.container.length > most)
+  int64_t length = INT64_MAX;
+  if (!count_items(value, &length)) return false;
+  if (length > most)
     return cu_refuse(value, "an integer or a sequence of at most %d integers", most);
   cu_value items[CU_ITEM_CHUNK];
-  *count = (int)value->as.container.length;
+  *count = (int)length;
   if (!cu_script_items(value, 0, (size_t)*count, items)) return false;
   for (int i = 0; i < *count; i++)
     if (!cu_read_integer(&items[i], least, INT64_MAX, &integers[i])) return false;

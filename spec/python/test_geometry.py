@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import pytest
 from support import ROOT, need_cpu_device, need_gpu, raises
 
@@ -137,3 +138,13 @@ def test_clusters_are_refused_without_the_hardware(module):
     need_cpu_device("a device without clusters")
     with raises(cu.ArgumentError, "clusters need a GPU"):
         module.kernel("bounded").options(cluster=2)(2, 1)
+
+
+def test_a_numpy_array_serves_as_a_grid_a_block_or_a_shape():
+    count = cu.kernel("__global__ void count(int *x) { atomicAdd(x, gridDim.y); }")
+    x = cu.zeros(np.array([1, 1], "uint32"), "int32")
+    count(np.array([2, 9, 3])[::2], np.array([5], "int16"), x)
+    assert x.reshape(np.array([-1])).tolist() == [2 * 3 * 5 * 3]
+    for wrong in np.array([1.5]), np.ones((1, 1), int), np.ones(4, int), np.array([-1]), b"1":
+        with raises(cu.ArgumentError, "the grid needs an integer"):
+            count(wrong, 1, x)

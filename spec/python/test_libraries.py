@@ -249,6 +249,18 @@ def test_cupy_takes_an_array_by_either_protocol(cupy, kernels):
     assert not hasattr(cu.zeros(1, "bfloat16"), "__cuda_array_interface__")
 
 
+def test_an_array_with_only_the_cuda_interface_is_ordered_both_ways(cupy, kernels):
+    class Described:
+        def __init__(self, array):
+            self.array, self.__cuda_array_interface__ = array, array.__cuda_array_interface__
+
+    add = launcher(kernels.kernel("add_slowly"), True)
+    with cupy.cuda.Stream(non_blocking=True):
+        x, y = cupy.full(COUNT, 1, "float32"), cupy.zeros(COUNT, "float32")
+        add(1, COUNT, Described(x), Described(y), 10, SLOW)
+        assert values_of(y) == {11}
+
+
 def test_a_launch_joins_cupys_graph(cupy, kernels):
     add, x = kernels.kernel("add"), cupy.zeros(COUNT, "float32")
     cu.sync()

@@ -1,5 +1,6 @@
 import gc
 from collections import namedtuple
+from dataclasses import dataclass, make_dataclass
 
 import numpy as np
 import pytest
@@ -188,3 +189,30 @@ def test_no_part_of_an_element_can_be_changed():
             part[0] = 1
     with raises(cu.ArgumentError, "read-only"):
         record.particles[0].mass = 1
+
+
+@dataclass
+class Body:
+    mass: float
+    id: int = -4
+    position: tuple = (1, 2, 3)
+
+
+def test_lists_of_dataclasses_and_namedtuples_make_struct_arrays():
+    dtype = load_module().type("Particle")
+    in_order, shuffled = namedtuple("A", "position mass id"), namedtuple("B", "mass id position")
+    for make in Body, lambda m: in_order((1, 2, 3), m, -4), lambda m: shuffled(m, -4, (1, 2, 3)):
+        for count in 1, 2, 3:
+            assert cu.array([make(5)] * count, dtype).tolist() == [particle(5)] * count
+        assert cu.array([[make(5)]], dtype).shape == (1, 1)
+    with raises(cu.ArgumentError, "element [0]", "missing field position"):
+        cu.array([make_dataclass("Light", ["mass"])(1)], dtype)
+
+
+def test_a_dataclass_is_updated_in_place_unless_it_is_frozen():
+    weigh, bodies = load_module().kernel("weigh"), [Body(1), Body(2)]
+    weigh(1, 2, list(bodies))
+    weigh(1, 1, bodies[0])
+    assert bodies == [Body(4), Body(4)]
+    with raises(cu.ArgumentError, "written back", "got a Fixed"):
+        weigh(1, 1, make_dataclass("Fixed", particle(1), frozen=True)(**particle(1)))

@@ -59,6 +59,16 @@ def test_tune_finds_the_fastest_and_reports_the_skipped():
         assert "seconds" not in row
 
 
+def test_tune_skips_a_candidate_that_runs_out_of_memory():
+    def run(kernel, choice):
+        kernel(1, 32, cu.empty(1 << choice["BITS"], "uint32"))
+
+    _, choice, rows = cu.tune(SOURCE, {"WORK": [1], "BITS": [38, 5]}, run)
+    assert choice["BITS"] == 5 and "cannot allocate" in rows[1]["error"]
+    with raises(cu.OutOfMemory, "no candidate works", "BITS = 38"):
+        cu.tune(SOURCE, {"WORK": [0, 1], "BITS": [38]}, run)
+
+
 def test_tune_takes_the_options_of_kernel():
     x = cu.zeros(1, "int32")
     source = "__global__ void f() {} __global__ void g(int *x) { *x = BASE + FAST; }"

@@ -17,7 +17,7 @@ _Result = TypeVar("_Result")
 _Path: TypeAlias = str | PathLike[str]
 _Text: TypeAlias = str | Buffer
 _Integer: TypeAlias = SupportsIndex | float  # a whole float counts as an integer
-_Extents: TypeAlias = _Integer | Sequence[_Integer]
+_Extents: TypeAlias = _Integer | Sequence[_Integer] | Buffer
 _Dtype: TypeAlias = object  # a name, a Type, or one of NumPy's or PyTorch's
 _Memory: TypeAlias = Literal["device", "pinned", "managed"]
 _Given = TypeVar("_Given", bound=_Tensor)

@@ -14,6 +14,7 @@ cuda_interface_attribute = "__cuda_array_interface__"
 
 _VERSION = (1, 1)
 _GPU_DEVICE_TYPES = (2, 13)  # device and managed memory
+_TYPE_CODES = {"i": 0, "u": 1, "f": 2, "c": 5, "b": 6}  # DLPack's, by NumPy's letter
 _NO_STREAM, _LEGACY_STREAM = -1, 1
 
 
@@ -46,6 +47,36 @@ def ask_for_capsule(array: "Any") -> tuple[object, int, bool]:
     except TypeError:  # as the specification says to find a library that is older than versions
         capsule = array.__dlpack__(**options)
     return capsule, stream, is_jax
+
+
+def read_cuda_interface(array: object) -> tuple[int, bool, int, int, int, int, bytes, bool]:
+    """Its address, whether it is read-only, its stream or 0, DLPack's type code and bits, its rank,
+    its extents and then any strides in elements as int64s, and whether there are strides."""
+    import struct
+
+    interface = getattr(array, cuda_interface_attribute)
+    if missing := {"shape", "typestr", "data"} - set(interface):
+        raise BufferError(f"its {cuda_interface_attribute} has no {min(missing)}")
+    if interface.get("mask") is not None:
+        raise BufferError("it has a mask")
+    typestr = interface["typestr"]
+    if typestr[0] == ">" or typestr[1] not in _TYPE_CODES or not 0 < int(typestr[2:]) <= 16:
+        raise BufferError(f"its elements ({typestr}) are not numbers in the GPU's byte order")
+    size, shape, strides = int(typestr[2:]), interface["shape"], interface.get("strides") or ()
+    if strides and len(strides) != len(shape):
+        raise BufferError("its strides do not match its shape")
+    axes = [*shape, *(0 if stride % size else stride // size for stride in strides)]
+    address, readonly = interface["data"]
+    return (
+        int(address or 0),
+        readonly,
+        int(interface.get("stream") or 0),
+        _TYPE_CODES[typestr[1]],
+        8 * size,
+        len(shape),
+        struct.pack(f"{len(axes)}q", *axes),
+        bool(strides),
+    )
 
 
 def refuse_lazy_view(array: "Any") -> None:

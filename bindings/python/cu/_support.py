@@ -26,6 +26,7 @@ _ERRORS: tuple[type[_errors.Error], ...] = (
 _FILE_ERRORS = {errno.ENOENT: _errors.MissingFile, errno.EACCES: _errors.ForbiddenFile}
 
 path_method = "__fspath__"
+fields_attribute = "__dataclass_fields__"
 # dtype_name's answers so far, which the extension looks in first.
 dtype_names: dict[object, str] = {
     bool: "bool",
@@ -64,6 +65,14 @@ class Record(dict[str, "Any"]):
 
     __setattr__ = __setitem__ = __delitem__ = __ior__ = _refuse  # type: ignore[assignment]
     clear = pop = popitem = setdefault = update = _refuse  # type: ignore[assignment]
+
+
+def read_dataclass(instance: "Any") -> tuple[dict[str, object], bool]:
+    """Its fields by name, and whether it is frozen."""
+    import dataclasses
+
+    fields = {field.name: getattr(instance, field.name) for field in dataclasses.fields(instance)}
+    return fields, bool(instance.__dataclass_params__.frozen)
 
 
 def _format_of(dtype: "numpy.dtype[numpy.generic]") -> str:
