@@ -33,6 +33,13 @@ static bool has_fields_of(const cu_type *type, const cu_value *map, bool *answer
   return done;
 }
 
+/* A namedtuple with the struct's names is one of it, in whatever order it has them. */
+static bool names_fields_of(const cu_type *type, const cu_value *value, bool *answer) {
+  *answer = value->named && type->kind == CU_TYPE_STRUCT &&
+            (size_t)value->as.container.length == type->count;
+  return !*answer || has_fields_of(type, value, answer);
+}
+
 static bool holds_just_one(const cu_type *type, const cu_value *buffer, bool *answer) {
   cu_elements elements;
   cu_shape shape;
@@ -55,6 +62,9 @@ static bool is_single(const cu_type *type, const cu_value *value, bool *answer) 
   if (value->kind == CU_VALUE_STRING && type->kind == CU_TYPE_CHAR) *answer = false;
   if (!is_sequence(value) || !value->as.container.length) return true;
 
+  if (!names_fields_of(type, value, answer)) return false;
+  if (*answer) return true;
+
   const cu_type *first_part = NULL;
   if (cu_type_has_items(type)) first_part = type->element;
   if (type->kind == CU_TYPE_STRUCT && type->count) first_part = type->fields[0].type;
@@ -62,7 +72,9 @@ static bool is_single(const cu_type *type, const cu_value *value, bool *answer) 
     first_part = cu_complex_part(type);
   if (!first_part) return true;
   cu_value first;
-  return cu_script_items(value, 0, 1, &first) && is_single(first_part, &first, answer);
+  bool is_whole;
+  return cu_script_items(value, 0, 1, &first) && names_fields_of(type, &first, &is_whole) &&
+         (is_whole || is_single(first_part, &first, answer));
 }
 
 static bool is_row(const cu_type *dtype, const cu_value *value, int depth, bool *answer) {

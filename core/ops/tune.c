@@ -1,5 +1,6 @@
 /* Tuning: compile every candidate, and only then time them, so that the host is quiet. They take
    their samples in turns, so a change in the device's clock or temperature touches all alike. */
+#include <errno.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -102,10 +103,11 @@ static void *compile_candidates(void *data) {
   return NULL;
 }
 
+/* If it starts none, errno says why. */
 static size_t start_compilers(search *work, pthread_t *threads) {
   size_t wanted = cu_core_count(), started = 0;
   while (started < wanted && started < MOST_THREADS && started < work->count &&
-         pthread_create(&threads[started], NULL, compile_candidates, work) == 0)
+         (errno = pthread_create(&threads[started], NULL, compile_candidates, work)) == 0)
     started++;
   return started;
 }
@@ -113,7 +115,7 @@ static size_t start_compilers(search *work, pthread_t *threads) {
 static bool compile_all(search *work) {
   pthread_t threads[MOST_THREADS];
   size_t thread_count = start_compilers(work, threads);
-  bool ok = thread_count || cu_fail(CU_ERROR_GENERAL, "cannot start a thread to compile on");
+  bool ok = thread_count || cu_fail(CU_ERROR_GENERAL, "cannot start a thread to compile on: %m");
   while (ok && work->compiled < work->count) {
     cu_progress_line_show(&work->progress, "cu.tune: compiled", work->compiled, work->count);
     cu_script_pause();

@@ -19,6 +19,9 @@ static struct {
 static int test_count;
 static const char *running;
 static jmp_buf test_end;
+static int64_t expected_objects;
+
+void check_allow_objects(int64_t count) { expected_objects += count; }
 
 void check_add(const char *name, void (*test)(void)) {
   if (test_count == MAX_TESTS) abort();
@@ -57,9 +60,9 @@ static outcome run(void (*test)(void)) {
   case SKIPPED: return SKIPPED;
   default: break;
   }
-  int64_t objects_before = cu_live_objects();
+  expected_objects = cu_live_objects();
   test();
-  CHECK_EQUAL(cu_live_objects(), objects_before);
+  CHECK_EQUAL(cu_live_objects(), expected_objects);
   return PASSED;
 }
 

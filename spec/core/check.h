@@ -23,6 +23,9 @@
 /* `call` gives false or NULL, and cu's error message contains `part`. */
 #define CHECK_REFUSED(call, part) (CHECK(!(call)), CHECK_CONTAINS(cu_error_message(), part))
 
+/* The running test may leave this many objects, which last as long as the process. */
+void check_allow_objects(int64_t count);
+
 void check_add(const char *name, void (*test)(void));
 _Noreturn void check_skip(const char *reason);
 _Noreturn void check_fail(const char *file, int line, const char *format, ...)

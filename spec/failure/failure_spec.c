@@ -1,28 +1,9 @@
 /* Each host allocation and each driver call of a typical program fails in turn. The program must
    get an error that tells of it, or right results; leak nothing; and work when it is run again. */
-#include <stdio.h>
-
 #include "compile_support.h"
 #include "cu.h"
-#include "injection.h"
 #include "program.h"
-
-static const failure_plan every_call = {0}, lasting = {.turns_per_place = 2, .lasting = true};
-/* For slow steps. */
-static const failure_plan every_place = {.turns_per_place = 1};
-
-static void check_error(const char *failed) {
-  const char *message = cu_error_message();
-  if (!failed) check_fail(__FILE__, __LINE__, "the step failed by itself");
-  if (!strstr(message, "memory") && !strstr(message, "not supported"))
-    check_fail(__FILE__, __LINE__, "the error does not tell that %s failed", failed);
-}
-
-/* Work that failed on the device tells of it at one wait. */
-static void settle(void) {
-  cu_release_kept();
-  CHECK(cu_sync() || cu_sync());
-}
+#include "sweep.h"
 
 /* A GPU is shared with other processes, and keeps freed memory in reserve. */
 static size_t cpu_device_memory_in_use(void) {
@@ -31,26 +12,6 @@ static size_t cpu_device_memory_in_use(void) {
   if (cu_same(cu_device_kind(device), "cpu"))
     CHECK(cu_device_memory(device, &free_bytes, &total_bytes));
   return total_bytes - free_bytes;
-}
-
-static void fail_in_turn(bool (*step)(void), failure_plan plan) {
-  int64_t objects = cu_live_objects();
-  int runs = 0, errors = 0;
-  plan_failures(plan);
-  for (const char *failed = ""; failed; runs++) {
-    cu_fail(CU_ERROR_GENERAL, "no error was set");
-    begin_failing();
-    bool succeeded = step();
-    release_objects();
-    failed = end_failing();
-    if (!succeeded) check_error(failed);
-    errors += !succeeded;
-    settle();
-    if (cu_live_objects() != objects)
-      check_fail(__FILE__, __LINE__, "objects leaked when %s failed", failed ? failed : "nothing");
-  }
-  CHECK(errors > 0);
-  printf("%d failures gave %d errors\n", runs - 1, errors);
 }
 
 static void fail_every_call_of(bool (*step)(void)) {
@@ -84,6 +45,7 @@ COMPILE_TEST(host_data) { fail_every_call_of(pass_host_data); }
 COMPILE_TEST(streams) { fail_every_call_of(use_streams); }
 COMPILE_TEST(graphs) { fail_every_call_of(replay_graph); }
 COMPILE_TEST(batches) { fail_every_call_of(run_batch); }
+COMPILE_TEST(dlpack) { fail_every_call_of(share_by_dlpack); }
 COMPILE_TEST(npy_files) { fail_every_call_of(save_and_load); }
 
 COMPILE_TEST(reporting_a_fault) {
@@ -97,4 +59,13 @@ COMPILE_TEST(expressions) {
   release_objects();
   settle();
   fail_in_turn(map_and_reduce, every_place);
+}
+
+COMPILE_TEST(tuning) {
+  write_program();
+  load_program();
+  CHECK(tune_and_time());
+  release_objects();
+  settle();
+  fail_in_turn(tune_and_time, every_place);
 }

@@ -22,14 +22,16 @@ typedef struct place {
 } place;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static place places[MAX_PLACES];
+static place *places; /* shared with forked children, so that their turns count too */
 static failure_plan plan;
 static bool failing;
 static const char *failed;
 
 void plan_failures(failure_plan new_plan) {
   plan = new_plan;
-  memset(places, 0, sizeof places);
+  size_t size = MAX_PLACES * sizeof *places;
+  if (!places) places = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  memset(places, 0, size);
 }
 
 void begin_failing(void) {

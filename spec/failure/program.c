@@ -4,6 +4,7 @@
 
 #include "compile_support.h"
 #include "cu.h"
+#include "platform/dlpack.h"
 
 enum { LENGTH = 4, MAX_OBJECTS = 32 };
 
@@ -236,4 +237,55 @@ bool map_and_reduce(void) {
     return false;
   CHECK_EQUAL(sum.as.integer, 18);
   return true;
+}
+
+/* Out and in again, in both forms. A tensor that is not deleted shows as a leaked array. */
+bool share_by_dlpack(void) {
+  cu_array *x = counting(CU_MEMORY_DEVICE);
+  cu_stream *stream = x ? kept(cu_stream_new(0)) : NULL;
+  if (!stream) return false;
+  intptr_t handle = (intptr_t)cu_stream_handle(stream);
+  DLManagedTensorVersioned *versioned = add_to(x, 1) ? cu_to_dlpack(x, handle) : NULL;
+  cu_array *view = versioned ? kept(cu_from_dlpack(versioned, handle)) : NULL;
+  DLManagedTensor *legacy =
+      view && add_to(view, 2) ? cu_to_legacy_dlpack(view, CU_DLPACK_LEGACY_STREAM) : NULL;
+  return legacy && counts_from(kept(cu_from_legacy_dlpack(legacy, CU_DLPACK_LEGACY_STREAM)), 3);
+}
+
+static bool run_candidate(cu_kernel *kernel, const size_t *choice, void *array) {
+  (void)choice;
+  return launch(kernel, cu_object_value(array), cu_integer(0));
+}
+
+static bool add_nothing(void *array) { return add_to(array, 0); }
+
+/* A candidate that meets the failure is skipped with that error, which counts as the step's. */
+bool tune_and_time(void) {
+  static const cu_bytes values[] = {{"1", 1}, {"2", 1}};
+  cu_array *x = counting(CU_MEMORY_DEVICE);
+  cu_tuning tuning = {
+      cu_bytes_of("__global__ void add(int *x, int n) { x[threadIdx.x] += N * n; }"),
+      .space = &(cu_tunable){"N", values, CU_COUNT(values)}, .tunable_count = 1,
+      .run = run_candidate, .data = x};
+  size_t count;
+  cu_candidate *candidates = x ? cu_tune(&tuning, &count) : NULL;
+  if (!candidates) return false;
+  CHECK(count == 2 && candidates[0].kernel && candidates[0].seconds <= candidates[1].seconds);
+  bool all_ran = candidates[1].kernel || cu_fail(CU_ERROR_GENERAL, "%s", candidates[1].error);
+  cu_candidates_free(candidates, count);
+  cu_timing timing;
+  return all_ran && cu_time(add_nothing, x, &timing) && counts_from(x, 0);
+}
+
+bool use_collectives(void) {
+  cu_world *world = cu_world_join(0);
+  cu_array *x = world ? counting(CU_MEMORY_DEVICE) : NULL;
+  cu_array *sum = x ? kept(cu_zeros(&shape, cu_dtype("int32"), CU_MEMORY_DEVICE)) : NULL;
+  if (!sum || !cu_world_all_reduce(world, x, "sum", sum) || !cu_world_broadcast(world, sum, 0))
+    return false;
+  cu_array *all = kept(cu_world_all_gather(world, sum, NULL));
+  cu_array *share = all ? kept(cu_world_reduce_scatter(world, all, "max", NULL)) : NULL;
+  cu_array *received = share ? kept(cu_zeros(&shape, cu_dtype("int32"), CU_MEMORY_DEVICE)) : NULL;
+  return received && cu_world_exchange(world, share, received, 0, 0) && cu_world_barrier(world) &&
+         counts_from(received, 0);
 }

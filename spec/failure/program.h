@@ -26,5 +26,9 @@ bool replay_graph(void);
 bool run_batch(void);
 bool save_and_load(void);
 bool map_and_reduce(void);
+bool share_by_dlpack(void);
+bool tune_and_time(void);
+/* In a world of one, which it joins if need be. */
+bool use_collectives(void);
 
 #endif

@@ -47,23 +47,24 @@ static void make_call(void *data) {
 }
 
 /* NCCL connects ranks when they first need it, and waits for the other end to do the same. */
-static bool is_first_of_its_kind(cu_world *world, const cu_collective *call) {
-  if (call->kind != CU_EXCHANGE) {
-    unsigned before = world->connected_kinds;
-    world->connected_kinds |= 1U << call->kind;
-    return world->connected_kinds != before;
-  }
-  unsigned char *peers = world->connected_peers;
-  bool sends = call->read.size && !(peers[call->to] & HAS_SENT);
-  bool receives = call->written.size && !(peers[call->source] & HAS_RECEIVED);
-  if (sends) peers[call->to] |= HAS_SENT;
-  if (receives) peers[call->source] |= HAS_RECEIVED;
-  return sends || receives;
+static bool is_first_of_its_kind(const cu_world *world, const cu_collective *call) {
+  if (call->kind != CU_EXCHANGE) return !(world->connected_kinds >> call->kind & 1);
+  return (call->read.size && !(world->connected_peers[call->to] & HAS_SENT)) ||
+         (call->written.size && !(world->connected_peers[call->source] & HAS_RECEIVED));
+}
+
+static void note_connected(cu_world *world, const cu_collective *call) {
+  world->connected_kinds |= 1U << call->kind;
+  if (call->kind != CU_EXCHANGE) return;
+  if (call->read.size) world->connected_peers[call->to] |= HAS_SENT;
+  if (call->written.size) world->connected_peers[call->source] |= HAS_RECEIVED;
 }
 
 static CU_COLD bool make_first_call(cu_world *world) {
   world->errand = (cu_errand){make_call, world, .device = world->device};
-  cu_errand_end end = cu_run_errand(&world->errand, world->timeout);
+  if (!cu_start_errand(&world->errand)) return false; /* nothing has happened */
+  note_connected(world, &world->call);
+  cu_errand_end end = cu_await_errand(&world->errand, world->timeout);
   if (end == CU_ERRAND_LATE) cu_world_time_out(world);
   if (end == CU_ERRAND_FAILED) cu_world_lose(world, "a collective was interrupted");
   return end != CU_ERRAND_FAILED;
