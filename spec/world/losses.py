@@ -23,6 +23,7 @@ world.barrier()
 
 
 def killed():
+    Path("ready").touch()
     world.all_reduce(a).item()
 
 
@@ -103,6 +104,11 @@ def last_message():
     print(world.recv(cu.empty(LAST_MESSAGE, "int32"), 1)[-1])
 
 
+def await_file(name):
+    while not Path(name).exists():
+        time.sleep(0.02)
+
+
 scenario = sys.argv[1]
 if world.rank == 0:
     cu.world(timeout=1)
@@ -111,10 +117,10 @@ if world.rank == 0:
     except cu.DeviceFault as error:
         print(error)
 elif scenario == "killed":
+    await_file("ready")  # or a death that is noticed at once would end rank 0's barrier
     os.kill(os.getpid(), signal.SIGKILL)
 elif scenario == "last_message":
     world.send(a, 0)
     world.send(cu.full(LAST_MESSAGE, 7, "int32"), 0)
 elif scenario != "slow_kernel":
-    while not Path("status.0").exists():
-        time.sleep(0.02)
+    await_file("status.0")

@@ -10,9 +10,8 @@
 #include "platform/value.h"
 
 enum { TICK_NANOSECONDS = 20 * 1000 * 1000 };
-/* In seconds: how long an exit waits for one of NCCL's calls that may never return, and for one
-   that will, but must first drain a full stream. */
-static const double brief_wait = 2, abort_wait = 30;
+/* In seconds: how long an exit waits for one of NCCL's calls that may never return. */
+static const double brief_wait = 2;
 
 static struct {
   cu_world *world;
@@ -127,6 +126,12 @@ static void say_goodbye(cu_world *world) {
   cu_run_errand(&world->errand, is_in_graphs(world) ? brief_wait : world->timeout);
 }
 
+/* Aborting a full stream takes NCCL long, and it crashes if CUDA's own handlers run meanwhile. */
+static void skip_other_exit_handlers(int status) {
+  fflush(NULL);
+  _exit(status);
+}
+
 /* A process that fails does not wait for the others. One that succeeds has no call left to report
    a loss from, so this prints it. */
 static void finish_at_exit(int status, void *data) {
@@ -142,14 +147,11 @@ static void finish_at_exit(int status, void *data) {
     if (!pending) break;
     tick();
   }
-  double patience = is_in_graphs(world) ? brief_wait : abort_wait;
-  bool ended = cu_await_errand(&watchdog.watcher, patience) == CU_ERRAND_DONE;
+  bool ended = cu_await_errand(&watchdog.watcher, brief_wait) == CU_ERRAND_DONE;
   cu_await_errand(&watchdog.sender, brief_wait);
-  if (watchdog.exit_failed) return;
-  if (watchdog.lost)
-    fprintf(stderr, "cu: %s\n", world->device->unusable);
-  else if (ended)
-    say_goodbye(world);
+  if (!watchdog.exit_failed && watchdog.lost) fprintf(stderr, "cu: %s\n", world->device->unusable);
+  if (!ended) skip_other_exit_handlers(status);
+  if (!watchdog.exit_failed && !watchdog.lost) say_goodbye(world);
 }
 
 bool cu_watchdog_start(cu_world *world) {
