@@ -114,9 +114,12 @@ static void advise_on_header(const cu_job *job, const char *name, cu_text *out) 
     cu_text_add(out, "\nAdd its folder to the option include_dirs.");
 }
 
-static bool wants_newer_arch(const char *log) {
-  return strstr(log, "requires .target sm_") || strstr(log, "not supported on .target") ||
-         strstr(log, "__cluster_dims__") || strstr(log, "\"this_cluster\"") ||
+static bool lacks_instruction(const char *log) {
+  return strstr(log, "requires .target sm_") || strstr(log, "not supported on .target");
+}
+
+bool cu_log_wants_newer_arch(const char *log) {
+  return lacks_instruction(log) || strstr(log, "__cluster") || strstr(log, "\"this_cluster\"") ||
          strstr(log, "\"cluster_group\"");
 }
 
@@ -133,11 +136,10 @@ static void advise(cu_job *job, const cu_input *input, const char *log, cu_text 
     cu_text_add(out, "\nA kernel cannot wait for the kernels that it launches. Move what follows "
                      "the wait into a kernel of its own, and launch that to run after them:\n"
                      "  after<<<grid, block, 0, cudaStreamTailLaunch>>>(arguments);");
-  else if (job->target->interprets && wants_newer_arch(log))
+  else if (job->target->interprets && lacks_instruction(log))
     cu_text_add(out,
-                "\nThe CPU device is %s, so this source needs a newer GPU. To run the rest here, "
-                "put that part under #if __CUDA_ARCH__ >= 900.",
-                job->target->arch);
+                "\nThe CPU device takes source for sm_90a at the newest. To run the rest here, "
+                "put that part under #if __CUDA_ARCH__ > 900.");
   else if (strstr(log, "Unresolved extern"))
     cu_text_add(out, "\nDefine it in this source, or name the code that does in the option link.");
   if (!strstr(log, "__nv_name_map")) return;

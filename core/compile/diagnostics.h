@@ -8,6 +8,8 @@
 const char *cu_log_missing_header(cu_arena *arena, const char *log, const char **includer);
 /* Whether it complains of a device-side launch, or of a call to the device runtime. */
 bool cu_log_wants_device_runtime(const char *log);
+/* Whether it complains of clusters, or of an instruction that the architecture lacks. */
+bool cu_log_wants_newer_arch(const char *log);
 /* Whether a precompiled header could not be read or written. */
 bool cu_log_faults_precompiled(const char *log);
 /* The headers that nvcc would have included unasked, and that declare what the log misses. */

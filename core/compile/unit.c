@@ -254,6 +254,15 @@ static bool add_implied_headers(compilation *work, const char *log) {
   return added->count > count_before;
 }
 
+/* The CPU device then refuses only the kernels that use what it lacks. */
+static bool raise_interpreted_arch(compilation *work, const char *log) {
+  static const cu_arch with_clusters = {.number = 90, .suffix = 'a'};
+  bool raises = work->job->target->interprets && work->arch.number < with_clusters.number &&
+                cu_log_wants_newer_arch(log);
+  if (raises) work->arch = with_clusters;
+  return raises;
+}
+
 /* Whether the log asks for anything that another attempt can have. */
 static bool remedy(compilation *work, const char *log) {
   const char *includer, *missing = cu_log_missing_header(work->arena, log, &includer);
@@ -262,6 +271,7 @@ static bool remedy(compilation *work, const char *log) {
     const char *folder = in_source ? work->input->folder : cu_folder_of(work->arena, includer);
     return cu_includes_add_missed(&work->includes, missing, folder);
   }
+  if (raise_interpreted_arch(work, log)) return true;
   bool becomes_relocatable = !work->relocatable && cu_log_wants_device_runtime(log);
   work->relocatable |= becomes_relocatable;
   return add_implied_headers(work, log) || becomes_relocatable;

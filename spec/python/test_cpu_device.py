@@ -31,11 +31,24 @@ def test_a_kernel_that_needs_hardware_is_refused_by_instruction_and_line():
         kernel("sample")(1, 1, cu.zeros(1, "float32"), 0)
 
 
-def test_source_for_a_newer_gpu_is_refused_with_the_reason():
+@pytest.mark.parametrize(
+    ("source", "reason"),
+    [
+        ('__global__ void f() { asm("barrier.cluster.arrive;"); }', "barrier.cluster.arrive"),
+        ("__global__ void f() { __cluster_barrier_wait(); }", "barrier.cluster.wait"),
+        ("__global__ void __cluster_dims__(2, 1, 1) f() {}", "thread block clusters"),
+    ],
+)
+def test_only_the_kernel_with_clusters_is_refused(source, reason):
     need_cpu_device("a GPU may have clusters")
-    for source in (
-        '__global__ void f() { asm("barrier.cluster.arrive;"); }',
-        "__global__ void __cluster_dims__(2, 1, 1) f() {}",
-    ):
-        with raises(cu.CompileError, "The CPU device is sm_80", "newer GPU"):
-            cu.kernel(source)
+    module, x = cu.compile(source + "__global__ void g(int *x) { *x = 7; }"), cu.zeros(1, "int32")
+    with raises(cu.Error, f"cannot run {reason}", "needs a GPU"):
+        module.kernel("f")(2, 1)
+    module.kernel("g")(1, 1, x)
+    assert x.item() == 7
+
+
+def test_source_for_a_newer_gpu_is_refused_with_the_reason():
+    need_cpu_device("a GPU may have the instruction")
+    with raises(cu.CompileError, "tcgen05", "takes source for sm_90a at the newest"):
+        cu.kernel('__global__ void f() { asm volatile("tcgen05.fence::before_thread_sync;"); }')
