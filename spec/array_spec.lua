@@ -54,7 +54,8 @@ describe("a new array", function()
       for dtype, kind in pairs { int32 = "integer", float64 = "float" } do
         local returned, wrong = cu.array(numbers, dtype):totable(), 0
         for i = 1, length do
-          wrong = wrong + ((returned[i] == numbers[i] and math.type(returned[i]) == kind) and 0 or 1)
+          local right = returned[i] == numbers[i] and math.type(returned[i]) == kind
+          wrong = wrong + (right and 0 or 1)
         end
         assert.same({ length, 0 }, { #returned, wrong })
       end
