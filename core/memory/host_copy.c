@@ -10,6 +10,9 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "platform/clock.h"
 #include "platform/error.h"
@@ -18,7 +21,7 @@
 enum {
   MAX_THREADS = 12, /* the caller included */
   SMALLEST_SHARED_COPY = 256 << 10,
-  SMALLEST_SHARE = 32 << 10,
+  SMALLEST_SHARE = 16 << 10,
   SHARES_PER_THREAD = 4, /* so that a thread that starts late holds up nobody */
   HUGE_PAGE = 2 << 20,
 };
@@ -118,14 +121,38 @@ static void copy_share(const job *work, size_t offset, size_t size) {
   memcpy(work->to + offset, work->from + offset, size);
 }
 
+/* Past the caches, where the processor can: a device reads memory much faster than it reads what
+   several cores hold. */
+static void stream_share(const job *work, size_t offset, size_t size) {
+  size_t done = 0;
+#ifdef __SSE2__
+  char *to = work->to + offset;
+  const char *from = work->from + offset;
+  for (; done + sizeof(__m128i) <= size; done += sizeof(__m128i))
+    _mm_stream_si128((void *)(to + done), _mm_loadu_si128((const void *)(from + done)));
+  _mm_sfence();
+#endif
+  copy_share(work, offset + done, size - done);
+}
+
+static size_t share_for(size_t size) {
+  size_t units = size / (MAX_THREADS * SHARES_PER_THREAD * SMALLEST_SHARE);
+  return (units ? units : 1) * SMALLEST_SHARE;
+}
+
 void cu_host_copy(void *to, const void *from, size_t size) {
   bool overlap = (uintptr_t)to < (uintptr_t)from + size && (uintptr_t)from < (uintptr_t)to + size;
-  if (size < SMALLEST_SHARED_COPY || overlap) {
+  if (size < SMALLEST_SHARED_COPY || overlap)
     memmove(to, from, size);
-    return;
-  }
-  size_t units = size / (MAX_THREADS * SHARES_PER_THREAD * SMALLEST_SHARE);
-  share_out(&(job){copy_share, to, from, size, (units ? units : 1) * SMALLEST_SHARE});
+  else
+    share_out(&(job){copy_share, to, from, size, share_for(size)});
+}
+
+void cu_host_copy_for_device(void *to, const void *from, size_t size) {
+  if (size < SMALLEST_SHARED_COPY)
+    memcpy(to, from, size);
+  else
+    share_out(&(job){stream_share, to, from, size, share_for(size)});
 }
 
 static void populate_share(const job *work, size_t offset, size_t size) {

@@ -7,6 +7,8 @@
 
 /* As memmove. */
 void cu_host_copy(void *to, const void *from, size_t size);
+/* As memcpy, into memory that is aligned to 16 bytes and that a device reads next. */
+void cu_host_copy_for_device(void *to, const void *from, size_t size);
 /* Has the system supply the pages that were never written, and changes no byte. */
 void cu_host_populate(void *memory, size_t size);
 /* Asks for huge pages for large memory that has just been allocated and is about to be filled. The

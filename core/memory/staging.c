@@ -1,13 +1,29 @@
 #include "memory/staging.h"
 
-enum { LARGE_RINGS = 2, SMALL_RINGS = 16, RINGS = LARGE_RINGS + SMALL_RINGS };
+/* Pinning takes 0.5 ms for each MiB, so a transfer gets no larger a ring than it needs. */
+enum { LARGE_RINGS = 2, MEDIUM_RINGS = 2, SMALL_RINGS = 16 };
+enum {
+  FIRST_MEDIUM = LARGE_RINGS,
+  FIRST_SMALL = FIRST_MEDIUM + MEDIUM_RINGS,
+  RINGS = FIRST_SMALL + SMALL_RINGS,
+};
 
-_Static_assert((LARGE_RINGS * CU_LARGE_SLOT + SMALL_RINGS * CU_SMALL_SLOT) * CU_STAGING_SLOTS <=
+_Static_assert((LARGE_RINGS * CU_LARGE_SLOT + MEDIUM_RINGS * CU_MEDIUM_SLOT +
+                SMALL_RINGS * CU_SMALL_SLOT) *
+                       CU_STAGING_SLOTS <=
                    64 << 20,
                "the manual promises at most 64 MiB of staging");
 
-/* Large rings first. What one driver has pinned is ordinary memory to the other. */
+/* What one driver has pinned is ordinary memory to the other. */
 static cu_staging gpu_rings[RINGS], cpu_rings[RINGS];
+
+static size_t slot_size_of(int ring) {
+  return ring < FIRST_MEDIUM ? CU_LARGE_SLOT : ring < FIRST_SMALL ? CU_MEDIUM_SLOT : CU_SMALL_SLOT;
+}
+
+static int first_ring_for(size_t size) {
+  return size <= CU_SMALL_SLOT ? FIRST_SMALL : size < CU_SMALLEST_LARGE_TRANSFER ? FIRST_MEDIUM : 0;
+}
 
 CUresult cu_staging_mark(cu_staging *staging, unsigned slot) {
   staging->in_flight[slot] = true;
@@ -44,13 +60,13 @@ static bool equip(cu_staging *staging, cu_device *device, size_t slot_size) {
   return true;
 }
 
-cu_staging *cu_staging_take(cu_device *device, CUstream stream, bool large) {
+cu_staging *cu_staging_take(cu_device *device, CUstream stream, size_t size) {
   cu_staging *rings = device->driver->checker ? cpu_rings : gpu_rings;
-  for (int i = large ? 0 : LARGE_RINGS; i < RINGS; i++) {
+  for (int i = first_ring_for(size); i < RINGS; i++) {
     cu_staging *staging = &rings[i];
     if (atomic_exchange(&staging->taken, true)) continue;
     if (!waits_for_another_stream(staging, device, stream) &&
-        equip(staging, device, i < LARGE_RINGS ? CU_LARGE_SLOT : CU_SMALL_SLOT)) {
+        equip(staging, device, slot_size_of(i))) {
       staging->device = device;
       staging->stream = stream;
       return staging;

@@ -5,7 +5,13 @@
 
 #include "platform/device.h"
 
-enum { CU_STAGING_SLOTS = 4, CU_SMALL_SLOT = 256 << 10, CU_LARGE_SLOT = 6 << 20 };
+enum {
+  CU_STAGING_SLOTS = 4,
+  CU_SMALL_SLOT = 256 << 10,
+  CU_MEDIUM_SLOT = 1 << 20,
+  CU_LARGE_SLOT = 5 << 20,
+  CU_SMALLEST_LARGE_TRANSFER = 4 << 20,
+};
 
 /* A ring of slots, which one thread uses at a time. */
 typedef struct cu_staging {
@@ -21,8 +27,9 @@ typedef struct cu_staging {
 
 /* Call all of these inside a visit to the device. None sets an error or calls the script. */
 
-/* A ring whose slots wait for no stream but this one, or NULL if there is none to be had. */
-cu_staging *cu_staging_take(cu_device *device, CUstream stream, bool large);
+/* A ring for a transfer of that size, or else a smaller one, whose slots wait for no stream but
+   this one. NULL if there is none to be had. */
+cu_staging *cu_staging_take(cu_device *device, CUstream stream, size_t size);
 /* Its slots may still be in flight. */
 void cu_staging_give_back(cu_staging *staging);
 

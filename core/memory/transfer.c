@@ -15,7 +15,6 @@ enum {
   LARGEST_WATCHED_DOWNLOAD = 16,
   LARGEST_UPLOAD_FROM_STACK = 8 << 10,
   LARGEST_INLINE_UPLOAD = 48 << 10,
-  SMALLEST_LARGE_TRANSFER = 4 << 20,
   PIECES_WANTED = 8,
   NOT_ARRIVED = 0xA7, /* a byte that is rare in small integers and round floats */
 };
@@ -109,8 +108,8 @@ static bool send_piece(transfer *move, size_t piece) {
 static bool pump_up(transfer *move) {
   for (size_t piece = 0; piece < move->piece_count; piece++) {
     if (!await_slot(move, piece)) return false;
-    cu_host_copy(cu_staging_slot(move->staging, slot_of(move, piece)),
-                 move->host + piece * move->piece_size, size_of(move, piece));
+    cu_host_copy_for_device(cu_staging_slot(move->staging, slot_of(move, piece)),
+                            move->host + piece * move->piece_size, size_of(move, piece));
     if (!send_piece(move, piece)) return false;
   }
   return true;
@@ -120,7 +119,7 @@ static bool pump_down(transfer *move) {
   size_t sent = 0;
   for (; sent < move->piece_count && sent < CU_STAGING_SLOTS; sent++)
     if (!await_slot(move, sent) || !send_piece(move, sent)) return false;
-  if (move->span.size >= SMALLEST_LARGE_TRANSFER) cu_host_populate(move->host, move->span.size);
+  if (move->span.size >= CU_SMALLEST_LARGE_TRANSFER) cu_host_populate(move->host, move->span.size);
   for (size_t piece = 0; piece < move->piece_count; piece++) {
     if (!await_slot(move, piece)) return false;
     cu_host_copy(move->host + piece * move->piece_size,
@@ -130,9 +129,10 @@ static bool pump_down(transfer *move) {
   return true;
 }
 
+/* Each piece costs some 10 us besides its bytes, so none is smaller than it has to be. */
 static void cut_into_pieces(transfer *move) {
   size_t size = move->span.size / PIECES_WANTED / CU_SMALL_SLOT * CU_SMALL_SLOT;
-  if (size < CU_SMALL_SLOT) size = CU_SMALL_SLOT;
+  if (size < CU_MEDIUM_SLOT) size = CU_MEDIUM_SLOT;
   if (size > move->staging->slot_size) size = move->staging->slot_size;
   move->piece_size = size;
   move->piece_count = (move->span.size + size - 1) / size;
@@ -208,8 +208,7 @@ static bool download_one_piece(transfer *move) {
 
 static bool move_through_staging(transfer *move) {
   size_t size = move->span.size;
-  move->staging =
-      cu_staging_take(move->device, move->stream->handle, size >= SMALLEST_LARGE_TRANSFER);
+  move->staging = cu_staging_take(move->device, move->stream->handle, size);
   if (!move->staging) return move_without_staging(move);
   bool done = !move->up && size <= CU_SMALL_SLOT ? download_one_piece(move) : move_in_pieces(move);
   cu_staging_give_back(move->staging);

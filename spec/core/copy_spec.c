@@ -16,8 +16,8 @@ enum { KIB = 1 << 10, MIB = 1 << 20, GUARD = 0xEE };
 static const cu_memory kinds[] = {CU_MEMORY_DEVICE, CU_MEMORY_PINNED, CU_MEMORY_MANAGED};
 /* On both sides of every size at which a copy changes its way. */
 static const size_t sizes[] = {
-    1,       4,           1001,    16 * KIB,   16 * KIB + 1, 256 * KIB, 256 * KIB + 1,
-    MIB + 3, 4 * MIB - 1, 4 * MIB, 9 * MIB + 7};
+    1,      4,   1001,    16 * KIB,    16 * KIB + 1, 256 * KIB,  256 * KIB + 1,
+    600001, MIB, MIB + 3, 4 * MIB - 1, 4 * MIB,      9 * MIB + 7};
 
 #define EACH(i, list) for (size_t i = 0; i < sizeof(list) / sizeof *(list); i++)
 
@@ -323,12 +323,29 @@ TEST(nothing_writes_to_the_caller_after_an_interrupted_download) {
 
 TEST(an_upload_that_waits_can_be_interrupted) {
   rig_reset();
-  cu_span span = guarded(rig_device, 3 * MIB, CU_MEMORY_DEVICE);
+  cu_span span = guarded(rig_device, 6 * MIB, CU_MEMORY_DEVICE); /* more pieces than slots */
   unsigned char *bytes = noise(span.size, 10);
   interrupt_transfer(span, bytes, true);
   CHECK(cu_upload(span, bytes) && holds(span, bytes));
   free(bytes);
   RIG_END(span.block);
+}
+
+TEST(a_transfer_takes_the_ring_that_suits_it_or_a_smaller_one) {
+  static const size_t asked[] = {CU_SMALL_SLOT, CU_SMALL_SLOT + 1, 4 * MIB, 4 * MIB - 1, MIB};
+  static const size_t given[] = {CU_SMALL_SLOT, CU_MEDIUM_SLOT, CU_LARGE_SLOT, CU_MEDIUM_SLOT,
+                                 CU_SMALL_SLOT};
+  rig_reset();
+  cu_staging *rings[sizeof asked / sizeof *asked];
+  cu_visit visit;
+  CHECK(cu_device_enter(rig_device, &visit));
+  EACH(i, asked) {
+    CHECK((rings[i] = cu_staging_take(rig_device, NULL, asked[i])));
+    CHECK_EQUAL(rings[i]->slot_size, given[i]);
+  }
+  check_round_trip(CU_MEMORY_DEVICE, 3 * MIB + 5);
+  EACH(i, rings) cu_staging_give_back(rings[i]);
+  cu_device_leave(&visit);
 }
 
 TEST(transfers_work_when_every_ring_is_taken) {
@@ -337,7 +354,7 @@ TEST(transfers_work_when_every_ring_is_taken) {
   size_t count = 0, pinned = 0;
   cu_visit visit;
   CHECK(cu_device_enter(rig_device, &visit));
-  while (count < 100 && (rings[count] = cu_staging_take(rig_device, NULL, true)))
+  while (count < 100 && (rings[count] = cu_staging_take(rig_device, NULL, SIZE_MAX)))
     pinned += CU_STAGING_SLOTS * rings[count++]->slot_size;
   CHECK(count > 2 && pinned <= (size_t)64 * MIB);
   EACH(size, sizes) check_round_trip(CU_MEMORY_DEVICE, sizes[size]);
