@@ -130,13 +130,12 @@ struct scan {
     part mine(begin, count);
     mine.template compute<Expression>(identity, operands...);
     tile_tree<Operation, total> tree = {(unsigned long long *)slots, identity};
-    total own = scan_stretch(mine, identity);
-    // Memory would rest while the blocks wait for each other, so it fetches a later tile meanwhile.
+    // Memory would rest while the blocks scan and wait, so it fetches a later tile meanwhile.
     constexpr int TILES_AHEAD = 128;
     part later(begin + TILES_AHEAD * WARPS * part::LENGTH, count);
     if (later.is_inner())
       for (int row = 0; row < ROWS; row++) (operands.prefetch(later.first_of(row)), ...);
-    total before = tree.before_warp(own);
+    total before = tree.before_warp(scan_stretch(mine, identity));
 #pragma unroll
     for (int row = 0; row < ROWS; row++) put_before(before, mine.values[row]);
     mine.store((result *)out);
