@@ -31,7 +31,16 @@ function group.Compile(work)
 end
 
 group.SmallCompile = group.Compile
-group.Cached = group.Compile
+
+--- Python unloads each kernel as it goes, which takes the driver milliseconds. So Lua must too.
+---@param work {source: string}
+---@return Run, Result
+function group.Cached(work)
+  return trial(function()
+    collectgarbage()
+    return cu.kernel(work.source, { name = "saxpy" })
+  end)
+end
 
 ---@param work {source: string, first: integer}
 ---@return Run, Result

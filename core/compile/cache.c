@@ -73,12 +73,6 @@ static bool is_private(int file) {
          !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-static bool is_fresh(const cu_artifact *artifact) {
-  for (size_t i = 0; i < artifact->dependencies.count; i++)
-    if (!cu_dependency_holds(&artifact->dependencies.items[i])) return false;
-  return true;
-}
-
 bool cu_cache_fetch(cu_arena *arena, const cu_cache *cache, cu_digest key, cu_artifact *artifact) {
   if (!cache->folder) return false;
   const char *path = entry_path(arena, cache, key, "entry");
@@ -86,9 +80,9 @@ bool cu_cache_fetch(cu_arena *arena, const cu_cache *cache, cu_digest key, cu_ar
   if (file < 0) return false;
   cu_bytes entry;
   cu_artifact found;
-  bool usable = is_private(file) &&
-                cu_read_open_file(arena, file, path, CU_MAX_CODE_BYTES, &entry) &&
-                cu_decode_entry(arena, entry, key, &found) && is_fresh(&found);
+  bool usable =
+      is_private(file) && cu_read_open_file(arena, file, path, CU_MAX_CODE_BYTES, &entry) &&
+      cu_decode_entry(arena, entry, key, &found) && cu_dependencies_hold(&found.dependencies);
   if (usable) {
     mark_used(file);
     *artifact = found;

@@ -28,7 +28,7 @@ static void index_entries(cu_survey *survey, const cu_dwarf *dwarf) {
     const char *symbol = entry->symbol ? entry->symbol : entry->name;
     if (entry->tag == DW_TAG_subprogram && symbol && !entry->is_declaration)
       cu_table_set(scratch, &survey->functions, cu_stable_symbol(scratch, symbol), entry);
-    else if (entry->tag == DW_TAG_variable && entry->symbol)
+    else if (entry->tag == DW_TAG_variable && entry->symbol && !cu_is_systems_variable(symbol))
       cu_table_set(scratch, &survey->variables, cu_stable_symbol(scratch, symbol), entry);
     else if (entry->tag == DW_TAG_compile_unit)
       for (const cu_dwarf_entry *at = entry->child; at; at = at->sibling)

@@ -36,6 +36,9 @@ typedef struct cu_survey {
 /* The symbol without the parts that differ from one compile to the next. */
 const char *cu_stable_symbol(cu_arena *arena, const char *symbol);
 
+/* Whether a variable is known by its symbol alone to be no user's, as thousands with CUB are. */
+bool cu_is_systems_variable(const char *symbol);
+
 void cu_survey_variables(cu_survey *survey);
 void cu_survey_kernels(cu_survey *survey, bool has_device_runtime);
 /* Finds which kernels reach `state`, and how they read textures of rank 1. */

@@ -2,9 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* CUB has some 600 headers, and starting a thread takes as long as looking at 30 of them. */
+enum { DEPENDENCIES_PER_HELPER = 150, MOST_HELPERS = 3 };
 
 static bool fail_too_large(const char *path, size_t limit) {
   return cu_fail(CU_ERROR_ARGUMENT, "%s is larger than the limit of %zu MiB", path, limit >> 20);
@@ -86,4 +91,30 @@ bool cu_dependency_holds(const cu_dependency *dependency) {
                cu_digest_equal(cu_content_digest(contents), dependency->state);
   cu_arena_free(&arena);
   return holds;
+}
+
+typedef struct inspection {
+  const cu_dependencies *dependencies;
+  atomic_size_t next;
+  atomic_bool stale;
+} inspection;
+
+static void *inspect(void *data) {
+  inspection *work = data;
+  for (size_t i; !work->stale && (i = work->next++) < work->dependencies->count;)
+    if (!cu_dependency_holds(&work->dependencies->items[i])) work->stale = true;
+  return NULL;
+}
+
+/* Whatever no helper takes, the caller does. */
+bool cu_dependencies_hold(const cu_dependencies *dependencies) {
+  inspection work = {dependencies, 0, false};
+  pthread_t helpers[MOST_HELPERS];
+  size_t started = 0, wanted = dependencies->count / DEPENDENCIES_PER_HELPER;
+  while (started < wanted && started < MOST_HELPERS &&
+         pthread_create(&helpers[started], NULL, inspect, &work) == 0)
+    started++;
+  inspect(&work);
+  while (started) pthread_join(helpers[--started], NULL);
+  return !work.stale;
 }

@@ -31,5 +31,6 @@ typedef CU_LIST(cu_dependency) cu_dependencies;
 cu_digest cu_file_stamp(const char *path);
 cu_digest cu_content_digest(cu_bytes contents);
 bool cu_dependency_holds(const cu_dependency *dependency);
+bool cu_dependencies_hold(const cu_dependencies *dependencies);
 
 #endif

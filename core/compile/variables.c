@@ -19,10 +19,12 @@ static bool is_in_library(const char *symbol) {
          cu_starts_with_any(outermost, namespaces, CU_COUNT(namespaces));
 }
 
+bool cu_is_systems_variable(const char *symbol) {
+  return cu_starts_with(symbol, "_ZN4cuda3std") || cu_starts_with(symbol, "__cu_") ||
+         strstr(symbol, "_cuda_device_runtime_cu_");
+}
+
 static bool is_users(const char *symbol, const cu_dwarf_entry *entry) {
-  if (cu_starts_with(symbol, "__cu_") || cu_starts_with(symbol, "_ZN4cuda3std") ||
-      strstr(symbol, "_cuda_device_runtime_cu_"))
-    return false;
   return entry || cu_starts_with(symbol, "__nv_static_") ||
          !cu_starts_with_any(symbol, made_by_compilers, CU_COUNT(made_by_compilers));
 }
@@ -51,6 +53,7 @@ void cu_survey_variables(cu_survey *survey) {
   cu_table seen = {0};
   for (size_t i = 0; i < survey->listing.variables.count; i++) {
     const cu_listed_variable *listed = &survey->listing.variables.items[i];
+    if (cu_is_systems_variable(listed->symbol)) continue;
     const cu_dwarf_entry *entry =
         cu_table_get(&survey->variables, cu_stable_symbol(scratch, listed->symbol));
     if (!is_users(listed->symbol, entry) || cu_table_get(&seen, listed->symbol)) continue;

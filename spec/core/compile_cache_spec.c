@@ -103,6 +103,23 @@ COMPILE_TEST(notices_a_deep_edit_that_keeps_size_and_time) {
   check_n("#include <outer.h>", 2, false);
 }
 
+COMPILE_TEST(notices_a_change_to_any_one_of_hundreds_of_files) {
+  cu_dependencies files = {0};
+  for (int i = 0; i < 601; i++) {
+    const char *path = save_text(cu_arena_format(&test_arena, "%d.h", i), "old");
+    cu_digest state = i % 2 ? cu_content_digest(cu_bytes_of("old")) : cu_file_stamp(path);
+    CU_APPEND(&test_arena, files, (cu_dependency){path, i % 2, state});
+  }
+  CHECK(cu_dependencies_hold(&files));
+  for (size_t i = 0; i < files.count; i += 25) {
+    files.items[i].state.low ^= 1;
+    CHECK(!cu_dependencies_hold(&files));
+    files.items[i].state.low ^= 1;
+  }
+  save_text("599.h", "new");
+  CHECK(!cu_dependencies_hold(&files));
+}
+
 COMPILE_TEST(notices_a_file_that_takes_anothers_place) {
   save_text("second/lib/n.h", "#define N 1");
   check_n("#include <lib/n.h>", 1, false);
