@@ -5,7 +5,7 @@ if(NOT CU_LUA_LIBRARY OR NOT CU_LUA_HEADERS)
   return()
 endif()
 
-add_library(cu_bench SHARED native/bare_binding.c native/floor.c native/lua_host.c native/scalar.c)
+add_library(cu_bench SHARED native/bare_binding.c native/bare_view.c native/floor.c native/lua_host.c native/scalar.c)
 target_include_directories(cu_bench SYSTEM PRIVATE ${CU_LUA_HEADERS})
 target_link_libraries(cu_bench PRIVATE cu_core ${CU_LUA_LIBRARY})
 # Its copy of the core stays its own, so that the modules being measured never bind to it.

@@ -1,5 +1,6 @@
 """Making arrays and views, and what that does to the host's memory over time."""
 
+import ctypes
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 import cu
-from bench import floor, peers
+from bench import floor, native, peers
 from bench.groups.launch import SmallSaxpy
 from bench.peers import cupy, torch
 from bench.row import MIB, Inputs, Row, Trial, Work, floats, repeat
@@ -56,6 +57,16 @@ class Slice(Work):
     @staticmethod
     def trial(array: Any) -> Trial:
         return Trial(repeat(lambda: array[4:100]), array[4:100].tolist)
+
+    def floor(self) -> Trial:
+        library, length = native.library(), ctypes.c_size_t()
+        library.bare_view_slice.restype = None
+        library.bare_view_result.restype = ctypes.POINTER(ctypes.c_float)
+        library.bare_view_start(self.numbers.ctypes, ctypes.c_size_t(self.numbers.size))
+        return Trial(
+            lambda repeats: library.bare_view_slice(ctypes.c_long(repeats)),
+            lambda: library.bare_view_result(ctypes.byref(length))[: length.value],
+        )
 
     def cupy(self) -> Trial:
         return self.trial(cupy.asarray(self.numbers))
@@ -142,7 +153,7 @@ def growth(name: str, work: Growth, by_name_only: bool = False) -> Row:
 
 ROWS = [
     Row("allocate and free 1 MiB", Allocate(), [Faster("peers", 3)]),
-    Row("slice", Slice(), [Faster("peers", 5)]),
+    Row("slice (the floor is a bare Lua userdata)", Slice(), [Faster("peers", 5)]),
     Row("a million numbers to an array and back", Numbers(), [Faster("numpy")]),
     growth("growth over 200,000 launches", Growth(launches=200_000)),
     growth("growth over a million allocations", Growth(allocations=10**6)),
