@@ -1,5 +1,6 @@
 """The bugs that the CPU device finds, as a script sees them."""
 
+import pytest
 from support import ROOT, need_cpu_device, raises
 
 import cu
