@@ -45,6 +45,10 @@ describe("cu.map", function()
     assert.equal(820, cu.map(table.concat(names, " + "), operands):item())
   end)
 
+  it("does not take floor division for a comment", function()
+    support.refused("// starts a comment", cu.map, "x // 2", { x = cu.array { 7 } })
+  end)
+
   it("refuses bad operands by name", function()
     local x, closed = cu.zeros(3), cu.zeros(3)
     closed:close()

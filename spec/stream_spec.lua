@@ -140,6 +140,18 @@ describe("streams", function()
     assert.is_true(finish:elapsed(start) > 0.015)
   end)
 
+  it("order a wrapped array both ways with another library's borrowed stream", function()
+    local x, y, owner = ints(1), ints(0), cu.stream()
+    local theirs = cu.stream({ handle = owner.handle })
+    -- Bare addresses keep that library's work out of cu's sight.
+    local at_x, at_y = cu.pointer(x.address), cu.pointer(y.address)
+    cu.sync()
+    slowly_add(owner, at_x, at_x, 10)
+    slowly_add(theirs, cu.wrap(at_y, 4, "int32"), cu.wrap(at_x, 4, "int32"), 100)
+    add_now(owner, at_y, at_y, 1000)
+    assert.equal(1111, y[1])
+  end)
+
   it("can be borrowed by handle", function()
     local x, y, owner = ints(1), ints(2), cu.stream()
     local borrowed = cu.stream({ handle = owner.handle })

@@ -135,6 +135,19 @@ describe("a struct", function()
     assert.equal(100, other[1])
   end)
 
+  it("holds the arrays behind pointers that came from another's record or from itself", function()
+    local nodes = cu.zeros(2, load_module():type "Node")
+    nodes:set { { nodes:sub(2), 1 }, { cu.null, 2 } }
+    for _, pass_on in ipairs { nodes.copy, function(a) return cu.array({ a[1] }, a.dtype) end } do
+      local next_nodes = pass_on(nodes)
+      nodes:close()
+      nodes = next_nodes
+      support.live_objects()
+      local other <close> = cu.full(2, { cu.null, 100 }, nodes.dtype)
+      assert.same({ { 7 }, 100 }, { results("sum_list", 1, { nodes, 4 }), other[2].value })
+    end
+  end)
+
   it("may point into its own array", function()
     local nodes = cu.zeros(2, load_module():type "Node")
     nodes:set { { next = nodes:sub(2), value = 1 }, { next = cu.null, value = 2 } }

@@ -88,7 +88,7 @@ static bool use_descriptor(cu_pointer_reader *reader, cu_descriptor *descriptor,
 
 void cu_arguments_begin(cu_arguments *arguments, const cu_entry *entry) {
   /* Member by member, to leave the large ones untouched. */
-  arguments->nested = (cu_pointer_reader){read_device_pointer, use_descriptor, false};
+  arguments->nested = (cu_pointer_reader){read_device_pointer, use_descriptor, false, NULL};
   arguments->entry = entry;
   arguments->parameters = arguments->usual_parameters;
   arguments->uses = arguments->usual_uses;

@@ -176,6 +176,8 @@ static bool read_as_value(cu_array *array, bool keeps_axes, cu_value *result) {
   cu_packed packed;
   packed.dtype = array->dtype;
   packed.size = array->span.size;
+  bool may_point = !cu_type_is_number(array->dtype) && cu_block_has_pointers(array->span.block);
+  packed.origin = may_point ? array->span.block : NULL;
   cu_array_shape(array, &packed.shape);
   if (!keeps_axes) packed.shape.rank = 0;
   packed.bytes = packed.size <= sizeof few_bytes ? few_bytes : cu_host_allocate(packed.size);

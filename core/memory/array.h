@@ -17,6 +17,8 @@ struct cu_array {
 struct cu_pointer {
   cu_object object;
   uint64_t address;
+  /* The array that it was read from, if that holds what it points at; held in turn. */
+  cu_block *origin;
 };
 
 struct cu_raw {

@@ -43,6 +43,7 @@ CU_COLD const cu_device *cu_block_out_of_reach(const cu_block *block, const cu_d
 /* `container` stores a pointer into `block`: exposes it, and holds it as long as the container.
    This and the next refuse a pointer that the container's device could not follow. */
 bool cu_block_hold(cu_block *container, cu_block *block);
+bool cu_block_has_pointers(const cu_block *block);
 /* `copy` has received bytes of `original`, and so holds whatever that holds. */
 bool cu_block_inherit(cu_block *copy, cu_block *original);
 

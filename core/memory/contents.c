@@ -20,15 +20,19 @@ typedef struct source {
   cu_guests guests;
 } source;
 
-static bool point_at(source *from, const cu_type *pointer, const cu_array *array,
-                     uint64_t *address) {
-  if (!cu_check_pointer(pointer, array) ||
-      !cu_reserve(&from->pointees, &from->pointee_capacity, from->pointee_count + 1,
+static bool add_pointee(cu_pointer_reader *reader, cu_block *block) {
+  source *from = (source *)reader;
+  if (!cu_reserve(&from->pointees, &from->pointee_capacity, from->pointee_count + 1,
                   sizeof *from->pointees))
     return false;
-  from->pointees[from->pointee_count++] = cu_retain(array->span.block);
-  *address = array->span.address;
+  from->pointees[from->pointee_count++] = cu_retain(block);
   return true;
+}
+
+static bool point_at(source *from, const cu_type *pointer, const cu_array *array,
+                     uint64_t *address) {
+  *address = array->span.address;
+  return cu_check_pointer(pointer, array) && add_pointee(&from->reader, array->span.block);
 }
 
 static bool read_pointer(cu_pointer_reader *reader, const cu_type *pointer, const cu_value *value,
@@ -45,7 +49,8 @@ static bool read_pointer(cu_pointer_reader *reader, const cu_type *pointer, cons
 }
 
 static void start_source(source *from, const cu_type *dtype) {
-  *from = (source){.reader = {.read = read_pointer}, .packed = {.dtype = cu_retain(dtype)}};
+  *from = (source){.reader = {.read = read_pointer, .keep_origin = add_pointee},
+                   .packed = {.dtype = cu_retain(dtype)}};
   cu_guests_begin(&from->guests);
 }
 

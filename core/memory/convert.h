@@ -14,6 +14,8 @@ typedef struct cu_pointer_reader {
   /* Writes the bytes of a texture or tensor map; NULL where none can be used. */
   bool (*use_descriptor)(struct cu_pointer_reader *reader, cu_descriptor *descriptor, void *bytes);
   bool bypassed; /* set by a bare address or cu.raw, which may point where `read` cannot see */
+  /* Told of the array that a bare address was read from; may be NULL. */
+  bool (*keep_origin)(struct cu_pointer_reader *reader, cu_block *origin);
 } cu_pointer_reader;
 
 /* Writes type->size bytes, padding as zeros, at any alignment. cu.raw serves for any type. A plain
@@ -22,7 +24,9 @@ bool cu_encode(const cu_type *type, const cu_value *value, void *bytes,
                cu_pointer_reader *pointers);
 /* A scalar needs no script. A vector becomes a frozen sequence, and a struct a record. */
 bool cu_decode(const cu_type *type, const void *bytes, cu_value *value);
-/* The same, in sequences and maps that the script may change. */
+/* The same for bytes of `origin`, which the value's pointers then hold. It may be NULL. */
+bool cu_decode_from(cu_block *origin, const cu_type *type, const void *bytes, cu_value *value);
+/* As cu_decode, in sequences and maps that the script may change. */
 bool cu_decode_unfrozen(const cu_type *type, const void *bytes, cu_value *value);
 
 /* Whether contiguous elements of `dtype` can be what `pointer` points to: the same type or layout,
@@ -44,6 +48,7 @@ typedef struct cu_packed {
   cu_shape shape;
   void *bytes; /* for free() */
   size_t size;
+  cu_block *origin; /* for cu_decode_from */
 } cu_packed;
 
 /* With no dtype, NumPy's rule picks a scalar one. A lone element has rank 0. */

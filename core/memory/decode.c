@@ -4,7 +4,12 @@
 #include "memory/convert.h"
 #include "memory/number.h"
 
-static bool build_model(const cu_type *type, const char *bytes, bool frozen, cu_value *model);
+typedef struct manner {
+  bool frozen;
+  cu_block *origin; /* of its pointers; may be NULL */
+} manner;
+
+static bool build_model(const cu_type *type, const char *bytes, manner how, cu_value *model);
 
 static void free_model(const cu_value *model) {
   if (model->kind == CU_VALUE_OBJECT) cu_release(model->as.object);
@@ -27,14 +32,13 @@ static bool build_text(size_t length, const char *bytes, cu_value *model) {
   return true;
 }
 
-static bool build_items(const cu_type *type, const char *bytes, bool frozen, cu_value *model) {
+static bool build_items(const cu_type *type, const char *bytes, manner how, cu_value *model) {
   cu_value *items = cu_allocate(type->count, sizeof *items);
   if (!items) return false;
   *model = cu_sequence(items, (int64_t)type->count);
-  model->frozen = frozen;
+  model->frozen = how.frozen;
   for (size_t i = 0; i < type->count; i++)
-    if (!build_model(type->element, bytes + i * type->element->size, frozen, &items[i]))
-      return false;
+    if (!build_model(type->element, bytes + i * type->element->size, how, &items[i])) return false;
   return true;
 }
 
@@ -45,11 +49,11 @@ static size_t count_members(const cu_type *type) {
   return count;
 }
 
-static bool add_members(const cu_type *type, const char *bytes, bool frozen, cu_value **next) {
+static bool add_members(const cu_type *type, const char *bytes, manner how, cu_value **next) {
   for (size_t i = 0; i < type->count; i++) {
     const cu_field *field = &type->fields[i];
     if (cu_field_is_anonymous(field)) {
-      if (!add_members(field->type, bytes + field->offset, frozen, next)) return false;
+      if (!add_members(field->type, bytes + field->offset, how, next)) return false;
       continue;
     }
     cu_value *entry = *next;
@@ -57,54 +61,60 @@ static bool add_members(const cu_type *type, const char *bytes, bool frozen, cu_
     entry[0] = cu_string(field->name);
     if (field->bit_count)
       entry[1] = cu_load_bits(field, bytes);
-    else if (!build_model(field->type, bytes + field->offset, frozen, &entry[1]))
+    else if (!build_model(field->type, bytes + field->offset, how, &entry[1]))
       return false;
   }
   return true;
 }
 
 /* A union shows all its members, since its bytes do not say which was written. */
-static bool build_fields(const cu_type *type, const char *bytes, bool frozen, cu_value *model) {
+static bool build_fields(const cu_type *type, const char *bytes, manner how, cu_value *model) {
   size_t count = count_members(type);
   cu_value *entries = cu_allocate(2 * count, sizeof *entries);
   if (!entries) return false;
   *model = cu_map_value(entries, (int64_t)count);
-  model->frozen = frozen;
-  return add_members(type, bytes, frozen, &entries);
+  model->frozen = how.frozen;
+  return add_members(type, bytes, how, &entries);
 }
 
 /* `model` starts as nil, and is fit for free_model whether or not this fails. */
-static bool build_model(const cu_type *type, const char *bytes, bool frozen, cu_value *model) {
+static bool build_model(const cu_type *type, const char *bytes, manner how, cu_value *model) {
   if (cu_type_is_text(type)) return build_text(type->size, bytes, model);
-  if (cu_type_has_items(type)) return build_items(type, bytes, frozen, model);
-  if (cu_type_has_fields(type)) return build_fields(type, bytes, frozen, model);
+  if (cu_type_has_items(type)) return build_items(type, bytes, how, model);
+  if (cu_type_has_fields(type)) return build_fields(type, bytes, how, model);
   if (cu_type_is_number(type)) {
     *model = cu_load_number(type, bytes);
   } else if (type->kind == CU_TYPE_POINTER) {
     uint64_t address;
     memcpy(&address, bytes, sizeof address);
-    *model = cu_object_value(cu_pointer_new(address));
+    cu_pointer *pointer = cu_pointer_new(address);
+    if (pointer && address) pointer->origin = cu_retain(how.origin);
+    *model = cu_object_value(pointer);
   } else {
     *model = cu_object_value(cu_raw_new(bytes, type->size));
   }
   return model->kind != CU_VALUE_NIL;
 }
 
-static bool decode(const cu_type *type, const void *bytes, bool frozen, cu_value *value) {
+static bool decode(const cu_type *type, const void *bytes, manner how, cu_value *value) {
   if (cu_type_is_number(type)) {
     cu_load_numbers(type, bytes, 1, value);
     return true;
   }
   cu_value model = cu_value_of_kind(CU_VALUE_NIL);
-  bool done = build_model(type, bytes, frozen, &model) && cu_script_make(&model, value);
+  bool done = build_model(type, bytes, how, &model) && cu_script_make(&model, value);
   free_model(&model);
   return done;
 }
 
 bool cu_decode(const cu_type *type, const void *bytes, cu_value *value) {
-  return decode(type, bytes, true, value);
+  return cu_decode_from(NULL, type, bytes, value);
+}
+
+bool cu_decode_from(cu_block *origin, const cu_type *type, const void *bytes, cu_value *value) {
+  return decode(type, bytes, (manner){true, origin}, value);
 }
 
 bool cu_decode_unfrozen(const cu_type *type, const void *bytes, cu_value *value) {
-  return decode(type, bytes, false, value);
+  return decode(type, bytes, (manner){0}, value);
 }

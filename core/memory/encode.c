@@ -279,6 +279,8 @@ static bool encode_pointer(const cu_type *type, const cu_value *value, char *byt
     if (!pointers) return cu_refuse(value, "cu.pointer(address) or cu.null");
     if (!pointers->read(pointers, type, value, &address)) return false;
   } else if (address && pointers) {
+    cu_block *origin = ((const cu_pointer *)value->as.object)->origin;
+    if (origin && pointers->keep_origin && !pointers->keep_origin(pointers, origin)) return false;
     pointers->bypassed = true;
   }
   memcpy(bytes, &address, sizeof address);

@@ -10,8 +10,9 @@ enum { FIRST_COLLECTION = 1024 };
 typedef struct cu_container_state {
   cu_block *block;
   cu_holds pointees;
-  size_t position;      /* in `containers` */
-  long outside_holders; /* during a collection: those that are not containers */
+  bool points_into_itself; /* which is no hold, or it could not be freed by counting */
+  size_t position;         /* in `containers` */
+  long outside_holders;    /* during a collection: those that are not containers */
   struct cu_container_state *next;
 } cu_container_state;
 
@@ -28,9 +29,17 @@ static cu_container_state *as_container(cu_block *block) {
 }
 
 static bool add_pointee(cu_block *block, const cu_block *pointee) {
-  if (block == pointee) return true;
   cu_container_state *container = as_container(block);
-  return container && cu_holds_add(&container->pointees, pointee);
+  if (!container) return false;
+  container->points_into_itself |= block == pointee;
+  return block == pointee || cu_holds_add(&container->pointees, pointee);
+}
+
+bool cu_block_has_pointers(const cu_block *block) {
+  cu_queue_lock();
+  bool has_pointers = block->container != NULL;
+  cu_queue_unlock();
+  return has_pointers;
 }
 
 static bool reaches(const cu_device *device, const cu_block *block) {
@@ -43,6 +52,8 @@ static const cu_device *pointee_out_of_reach(const cu_device *device, const cu_b
   const cu_device *stray = NULL;
   cu_queue_lock();
   const cu_container_state *container = block->container;
+  if (container && container->points_into_itself && !reaches(device, block))
+    stray = block->resource.device;
   for (size_t i = 0; container && !stray && i < container->pointees.capacity; i++) {
     const cu_block *pointee = container->pointees.slots[i];
     if (pointee && !reaches(device, pointee)) stray = pointee->resource.device;
@@ -84,6 +95,7 @@ bool cu_block_inherit(cu_block *copy, cu_block *original) {
   bool ok = true;
   cu_queue_lock();
   const cu_container_state *source = copy != original ? original->container : NULL;
+  if (source && source->points_into_itself) ok = add_pointee(copy, original);
   for (size_t i = 0; source && ok && i < source->pointees.capacity; i++)
     if (source->pointees.slots[i]) ok = add_pointee(copy, source->pointees.slots[i]);
   cu_queue_unlock();

@@ -13,7 +13,13 @@ static void describe_raw(const void *raw, cu_text *text) {
   cu_text_add(text, "cu.raw(%zu bytes)", ((const cu_raw *)raw)->size);
 }
 
-static const cu_class pointer_class = {CU_CLASS_POINTER, "pointer", free, describe_pointer};
+static void destroy_pointer(void *pointer) {
+  cu_release(((cu_pointer *)pointer)->origin);
+  free(pointer);
+}
+
+static const cu_class pointer_class = {CU_CLASS_POINTER, "pointer", destroy_pointer,
+                                       describe_pointer};
 static const cu_class raw_class = {CU_CLASS_RAW, "raw value", free, describe_raw};
 
 cu_pointer *cu_pointer_new(uint64_t address) {

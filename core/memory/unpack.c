@@ -11,7 +11,8 @@ static size_t chunk_from(int64_t start, int64_t length) {
 
 /* Not inlined, so that its items are on the stack once rather than at each depth. */
 static CU_APART bool set_elements(const cu_value *row, int64_t start, int64_t end,
-                                  const cu_type *dtype, const char *bytes) {
+                                  const cu_packed *packed, const char *bytes) {
+  const cu_type *dtype = packed->dtype;
   cu_value items[CU_ITEM_CHUNK];
   for (; start < end; start += CU_ITEM_CHUNK) {
     size_t count = chunk_from(start, end), mark = cu_script_mark();
@@ -20,7 +21,8 @@ static CU_APART bool set_elements(const cu_value *row, int64_t start, int64_t en
       cu_load_numbers(dtype, first, count, items);
     else
       for (size_t i = 0; i < count; i++)
-        if (!cu_decode(dtype, first + i * dtype->size, &items[i])) return false;
+        if (!cu_decode_from(packed->origin, dtype, first + i * dtype->size, &items[i]))
+          return false;
     if (!cu_script_set_items(row, start, count, items)) return false;
     cu_script_unwind(mark);
   }
@@ -31,7 +33,7 @@ static bool unpack_row(const cu_packed *packed, int axis, const char *bytes, siz
                        cu_value *row) {
   int64_t length = packed->shape.extents[axis];
   if (!cu_script_new_sequence(length, row)) return false;
-  if (axis + 1 == packed->shape.rank) return set_elements(row, 0, length, packed->dtype, bytes);
+  if (axis + 1 == packed->shape.rank) return set_elements(row, 0, length, packed, bytes);
   size_t step = length ? size / (size_t)length : 0, mark = cu_script_mark();
   for (int64_t i = 0; i < length; i++, bytes += step) {
     cu_value inner;
@@ -44,7 +46,8 @@ static bool unpack_row(const cu_packed *packed, int axis, const char *bytes, siz
 }
 
 bool cu_unpack(const cu_packed *packed, cu_value *data) {
-  if (!packed->shape.rank) return cu_decode(packed->dtype, packed->bytes, data);
+  if (!packed->shape.rank)
+    return cu_decode_from(packed->origin, packed->dtype, packed->bytes, data);
   return unpack_row(packed, 0, packed->bytes, packed->size, data);
 }
 
@@ -191,12 +194,13 @@ static bool update_in_place(const cu_type *type, const cu_value *element, change
   return true;
 }
 
-static bool update_numbers(const cu_type *dtype, const cu_value *row, change bytes) {
+static bool update_numbers(const cu_packed *packed, const cu_value *row, change bytes) {
+  const cu_type *dtype = packed->dtype;
   int64_t length = row->as.container.length;
   for (int64_t start = 0, end; start < length; start = end + 1) {
     end = start;
     while (end < length && differs(moved(bytes, (size_t)end * dtype->size), dtype->size)) end++;
-    if (end > start && !set_elements(row, start, end, dtype, bytes.after)) return false;
+    if (end > start && !set_elements(row, start, end, packed, bytes.after)) return false;
   }
   return true;
 }
@@ -208,7 +212,7 @@ static bool update_row(const cu_packed *packed, const cu_value *row, int axis, c
   if (row->kind != CU_VALUE_SEQUENCE || row->as.container.length != length)
     return refuse_reshaped();
   bool last = axis + 1 == packed->shape.rank;
-  if (last && cu_type_is_number(dtype)) return update_numbers(dtype, row, bytes);
+  if (last && cu_type_is_number(dtype)) return update_numbers(packed, row, bytes);
   size_t step = size / (size_t)length, mark = cu_script_mark();
   for (int64_t i = 0; i < length; i++, bytes = moved(bytes, step)) {
     if (!differs(bytes, step)) continue;

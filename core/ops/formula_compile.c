@@ -47,6 +47,13 @@ static bool check_term(const cu_formula *formula, const cu_term *term) {
                  term->type->name);
 }
 
+/* In Lua and Python it divides, so as a comment it would drop the divisor with no error. */
+static bool check_no_line_comment(const char *text) {
+  return !strstr(text, "//") ||
+         cu_fail(CU_ERROR_ARGUMENT, "// starts a comment in C++. Divide with /, which rounds "
+                                    "integers towards zero, or write a comment as /* */");
+}
+
 static const char *next_line(const char *line) {
   line += strcspn(line, "\n");
   return *line ? line + 1 : line;
@@ -140,6 +147,8 @@ bool cu_formula_compile(const cu_formula *formula, cu_formula_kernel *compiled) 
       [CU_MAP] = "cu_map", [CU_REDUCE] = "cu_reduce", [CU_SCAN] = "cu_scan"};
   for (size_t i = 0; i < formula->term_count; i++)
     if (!check_term(formula, &formula->terms[i])) return false;
+  if (!check_no_line_comment(formula->text) || !check_no_line_comment(formula->operation))
+    return false;
   char *source = cu_formula_source(formula);
   if (!source) return false;
   cu_module *module = cu_compile(cu_bytes_of(source), NULL);

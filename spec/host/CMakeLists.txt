@@ -4,7 +4,8 @@ find_package(Threads REQUIRED)
 foreach(name lua_host_spec lua_threads_spec)
   add_executable(${name} ${name}.c ../core/check.c)
   target_include_directories(${name} PRIVATE ../core)
-  target_link_libraries(${name} PRIVATE cu_lua ${LUA_LIBRARIES} Threads::Threads)
+  target_link_libraries(${name} PRIVATE cu_lua ${LUA_LIBRARIES} Threads::Threads
+                        ${CMAKE_DL_LIBS})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 

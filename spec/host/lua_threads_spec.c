@@ -1,9 +1,11 @@
 /* Lua states on the threads, and in the forks, of one C program. */
+#include <dlfcn.h>
 #include <lauxlib.h>
 #include <lualib.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -89,6 +91,27 @@ TEST(allocates_on_one_thread_launches_on_a_second_and_collects_on_a_third) {
       run_on_a_thread("cu.kernel '__global__ void f(int *x) { *x += 2; }' (1, 1, shared)", array);
   run_on_a_thread("assert(shared[1] == 3); shared = nil", array);
   CHECK(cu_sync());
+}
+
+TEST(another_librarys_context_stays_current) {
+  cu_device *device = cu_current_device();
+  if (strcmp(cu_device_kind(device), "gpu") != 0)
+    check_skip("needs a GPU: the CPU device has no other contexts");
+  void *driver = dlopen("libcuda.so.1", RTLD_NOW), *theirs = NULL, *current = NULL;
+  int (*create)(void **, unsigned, int) = dlsym(driver, "cuCtxCreate_v2");
+  int (*get_current)(void **) = dlsym(driver, "cuCtxGetCurrent");
+  int (*destroy)(void *) = dlsym(driver, "cuCtxDestroy_v2");
+  CHECK_EQUAL(create(&theirs, 0, cu_device_number(device)), 0);
+  task only = {.script = "local x = cu.array({1}, 'int32')\n"
+                         "local add = cu.kernel '__global__ void f(int *x) { *x += 2; }'\n"
+                         "cu.stream():run(function() add(1, 1, x) end)\n"
+                         "assert(x[1] == 3)"};
+  run_state(&only);
+  bool synced = cu_sync();
+  get_current(&current);
+  destroy(theirs);
+  dlclose(driver);
+  CHECK(!only.failed && synced && current == theirs);
 }
 
 static const char crowd[] =

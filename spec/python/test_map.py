@@ -250,3 +250,12 @@ def test_integers_are_classified_as_floats_are(dtype):
 def test_an_operand_without_a_name_is_told_to_have_one():
     with raises(cu.ArgumentError, "too many arguments", "operands by name"):
         cu.map("x", cu.zeros(1))
+
+
+def test_floor_division_is_not_taken_for_a_comment():
+    x = cu.array([7])
+    with raises(cu.ArgumentError, "// starts a comment", "Divide with /"):
+        cu.map("x // 2", x=x)
+    with raises(cu.ArgumentError, "// starts a comment"):
+        cu.reduce("a + b // 2", "x", x=x, identity=0)
+    assert cu.map("x / two /* whole */", x=x, preamble="const int two = 2; // fine")[0] == 3

@@ -216,3 +216,25 @@ def test_a_dataclass_is_updated_in_place_unless_it_is_frozen():
     assert bodies == [Body(4), Body(4)]
     with raises(cu.ArgumentError, "written back", "got a Fixed"):
         weigh(1, 1, make_dataclass("Fixed", particle(1), frozen=True)(**particle(1)))
+
+
+def test_a_pointer_that_was_read_keeps_its_array_wherever_it_goes():
+    module = load_module()
+    records = cu.array([(cu.array([1, 2, 3], "float32"), 3)], module.type("Span")).tolist()
+    cu.sync()
+    spans = cu.array(records, module.type("Span"))
+    del records
+    cu.sync()
+    other = cu.full(3, 100, "float32")
+    assert (results(module, "sum_spans", 1, spans), other[0]) == ([6], 100)
+
+
+def test_a_copy_of_a_list_that_points_into_itself_keeps_the_original():
+    module = load_module()
+    with cu.zeros(2, module.type("Node")) as nodes:
+        nodes.set([(nodes[1:], 1), (None, 2)])
+        copy = nodes.copy()
+    cu.sync()
+    copy[1] = (None, 50)
+    other = cu.full(2, (None, 100), copy.dtype)
+    assert (results(module, "sum_list", 1, (copy, 4)), other[1].value) == ([7], 100)
