@@ -102,7 +102,7 @@ describe("a kernel", function()
 end)
 
 describe("a header that is edited in mid-run", function()
-  local SOURCE = [[#include "parts/n.h"
+  local EDITED = [[#include "parts/n.h"
     struct Row { int items[N]; };
     template <class T> __global__ void put(T *out) { *out = N; }]]
 
@@ -118,12 +118,12 @@ describe("a header that is edited in mid-run", function()
     local options = { include_dirs = { folder .. "/first", folder } }
     assert(os.execute(("mkdir '%s/first' '%s/parts'"):format(folder, folder)))
     support.write_file(folder .. "/parts/n.h", "#define N 1")
-    local compiled, cached = cu.compile(SOURCE, options), cu.compile(SOURCE, options)
+    local compiled, cached = cu.compile(EDITED, options), cu.compile(EDITED, options)
     support.write_file(folder .. "/parts/n.h", "#define N 2")
-    local later = cu.compile(SOURCE, options)
+    local later = cu.compile(EDITED, options)
     assert.same({ 2, 1 }, { version(later), version(compiled) })
     assert(os.execute(("mv '%s/parts' '%s/first'"):format(folder, folder)))
-    assert.same({ 2, 1 }, { version(cu.compile(SOURCE, options)), version(cached) })
+    assert.same({ 2, 1 }, { version(cu.compile(EDITED, options)), version(cached) })
   end)
 
   it("is seen by the next cu.map", function()

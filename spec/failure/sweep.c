@@ -5,6 +5,7 @@
 
 #include "check.h"
 #include "cu.h"
+#include "platform/error.h"
 #include "program.h"
 
 const failure_plan every_call = {0}, lasting = {.turns_per_place = 2, .lasting = true};
