@@ -164,7 +164,12 @@ ROWS = [
     Row(
         "first compile, with CUB", Compile(heavy=True, edited=False), [Within("cupy", 2)], once=True
     ),
-    Row("from the disk cache, with CUB", Cached(heavy=True, edited=False), [Under(10e-3), AHEAD]),
+    Row(
+        "from the disk cache, with CUB",
+        Cached(heavy=True, edited=False),
+        [Under(10e-3), AHEAD],
+        seconds=1.5,
+    ),
     Row("recompile after an edit, with CUB", Compile(heavy=True), [Faster("cupy", 3)]),
     Row("a new template instance", Template(), [Within("peers", 1.15)]),
     Row("compile and link two sources", Link(), [Within("peers", 1.15)]),
