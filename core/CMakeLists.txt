@@ -24,14 +24,16 @@ set(machine_options -O3 -fno-strict-aliasing -ffp-contract=off -fno-math-errno -
   -Wno-missing-field-initializers)
 set_source_files_properties(${machine} PROPERTIES COMPILE_OPTIONS "${machine_options}")
 
-# A launch or a collective passes through these files, and GCC joins them into one run of code when it links a
-# library (CU_FLAT, in platform/error.h). The objects also hold plain code, which programs link.
+# A launch, a collective or a slice passes through these files, and GCC joins each into one run of
+# code when it links a library (CU_FLAT, in platform/error.h). The objects also hold plain code,
+# which programs link.
 # A build that asks for link-time optimisation of everything needs none of this.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT CU_SANITIZE
    AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION AND NOT CMAKE_C_FLAGS MATCHES -flto)
   set_source_files_properties(
     launch/arguments.c launch/entry.c launch/geometry.c launch/launch.c
-    memory/encode.c memory/guests.c memory/number.c memory/pointer.c memory/tensor.c
+    memory/access.c memory/array.c memory/encode.c memory/guests.c memory/number.c
+    memory/pointer.c memory/tensor.c memory/view.c
     ops/operands.c ops/world/collectives.c ops/world/submit.c
     platform/device.c platform/object.c platform/script.c platform/type.c platform/value.c
     queue/follow_up.c queue/order.c queue/stream.c queue/submit.c queue/suspects.c

@@ -71,8 +71,9 @@ static inline cu_lua_handle *cu_lua_to_handle(lua_State *L, int index) {
   return CU_USUALLY(fits && handle->seal == cu_lua_seal(handle)) ? handle : NULL;
 }
 
-/* Makes a handle of the blank userdata on top. This allocates nothing. */
-void cu_lua_open_handle(lua_State *L, cu_lua_state *state, const void *object, size_t weight);
+/* Makes a handle of the blank userdata at that positive index. This allocates nothing. */
+void cu_lua_open_handle(lua_State *L, cu_lua_state *state, int index, const void *object,
+                        size_t weight);
 /* May raise. */
 void cu_lua_push_object(lua_State *L, cu_lua_state *state, const void *object, size_t weight);
 void cu_lua_close_handle(cu_lua_state *state, cu_lua_handle *handle);

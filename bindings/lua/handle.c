@@ -8,18 +8,19 @@ enum { LEAST_GAIN = 64 << 20, GAIN_PER_HEAP_BYTE = 16 };
  * ever further behind a loop that makes nothing but objects with finalizers. */
 enum { HANDLE_WEIGHT = 4096 };
 
-void cu_lua_open_handle(lua_State *L, cu_lua_state *state, const void *object, size_t weight) {
-  cu_lua_handle *handle = lua_touserdata(L, -1);
+void cu_lua_open_handle(lua_State *L, cu_lua_state *state, int index, const void *object,
+                        size_t weight) {
+  cu_lua_handle *handle = lua_touserdata(L, index);
   *handle = (cu_lua_handle){0, cu_retain(object), weight, cu_class_of(object)};
   handle->seal = cu_lua_seal(handle);
   state->weight += weight + HANDLE_WEIGHT;
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->metatables[handle->class_id]);
-  lua_setmetatable(L, -2);
+  lua_setmetatable(L, index);
 }
 
 static void push_new_handle(lua_State *L, cu_lua_state *state, const void *object, size_t weight) {
   lua_newuserdatauv(L, sizeof(cu_lua_handle), 0);
-  cu_lua_open_handle(L, state, object, weight);
+  cu_lua_open_handle(L, state, lua_gettop(L), object, weight);
 }
 
 static void push_shared_handle(lua_State *L, cu_lua_state *state, const void *object) {
@@ -69,18 +70,19 @@ void cu_lua_close_handle(cu_lua_state *state, cu_lua_handle *handle) {
   cu_release(object);
 }
 
-int cu_lua_close(lua_State *L) {
-  cu_lua_state *state = lua_touserdata(L, lua_upvalueindex(1));
+static int close_argument(lua_State *L, cu_lua_state *state) {
   cu_lua_handle *handle = cu_lua_to_handle(L, 1);
   if (handle && handle->object) cu_lua_close_handle(state, handle);
   if (cu_keeper_has_returns(state->keeper)) cu_lua_drop_returned(L, state);
   return 0;
 }
 
+int cu_lua_close(lua_State *L) { return close_argument(L, lua_touserdata(L, lua_upvalueindex(1))); }
+
 int cu_lua_finalize(lua_State *L) {
   cu_lua_state *state = lua_touserdata(L, lua_upvalueindex(1));
   if (state->weight >= HANDLE_WEIGHT) lose_weight(state, HANDLE_WEIGHT);
-  return cu_lua_close(L);
+  return close_argument(L, state);
 }
 
 int cu_lua_equal(lua_State *L) {

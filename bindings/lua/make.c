@@ -2,6 +2,9 @@
 #include <limits.h>
 
 #include "binding.h"
+#include "memory/host_copy.h"
+
+enum { SMALLEST_LARGE_TABLE = 1 << 18 };
 
 static int push_string(lua_State *L) {
   const cu_value *string = lua_touserdata(L, 1);
@@ -140,9 +143,8 @@ bool cu_lua_push(cu_lua_call *call, const cu_value *value) {
 
 static void use_spare(cu_lua_call *call, const cu_value *model, cu_value *made) {
   const void *object = model->as.object;
-  lua_pushvalue(call->L, call->spare);
-  cu_lua_open_handle(call->L, call->state, object, cu_object_weight(&call->call, object));
-  lua_pop(call->L, 1);
+  cu_lua_open_handle(call->L, call->state, call->spare, object,
+                     cu_object_weight(&call->call, object));
   *made = *model;
   made->handle = call->spare;
   call->spare = 0;
@@ -164,9 +166,32 @@ bool cu_lua_make(cu_script *script, const cu_value *model, cu_value *made) {
   return true;
 }
 
+typedef struct allocator {
+  lua_Alloc allocate;
+  void *data;
+} allocator;
+
+static void *allocate_huge_pages(void *data, void *old, size_t old_size, size_t size) {
+  const allocator *usual = data;
+  void *memory = usual->allocate(usual->data, old, old_size, size);
+  if (memory && !old) cu_host_prefer_huge_pages(memory, size);
+  return memory;
+}
+
+/* Lua clears a new table's items at once, so only its allocator can ask for their pages in time. */
+static bool new_large_table(cu_lua_call *call, const cu_value *model, cu_value *table) {
+  allocator usual;
+  usual.allocate = lua_getallocf(call->L, &usual.data);
+  lua_setallocf(call->L, allocate_huge_pages, &usual);
+  bool done = new_table(call, model, table);
+  lua_setallocf(call->L, usual.allocate, usual.data);
+  return done;
+}
+
 bool cu_lua_new_sequence(cu_script *script, int64_t length, cu_value *sequence) {
+  cu_lua_call *call = (cu_lua_call *)script;
   cu_value model = cu_sequence(NULL, length);
-  return new_table((cu_lua_call *)script, &model, sequence);
+  return (length < SMALLEST_LARGE_TABLE ? new_table : new_large_table)(call, &model, sequence);
 }
 
 bool cu_lua_set_items(cu_script *script, const cu_value *sequence, int64_t start, size_t count,

@@ -157,8 +157,8 @@ static bool read_bound(const cu_value *value, int64_t length, bool is_end, int64
   return true;
 }
 
-cu_array *cu_array_range(cu_array *array, const cu_value *first, const cu_value *last,
-                         const cu_value *step) {
+CU_FLAT cu_array *cu_array_range(cu_array *array, const cu_value *first, const cu_value *last,
+                                 const cu_value *step) {
   int64_t length = array->rank ? array->extents[0] : 0, begin, end, stride = 1;
   if (step && !cu_value_absent(step) && !read_index(step, &stride)) return NULL;
   if (stride != 1) {

@@ -192,6 +192,8 @@ TEST(makes_a_large_string_in_one_block_from_the_hosts_allocator) {
   CHECK(try_script(L, "cu.graph(function() array:tobytes() end)") != LUA_OK);
   CHECK_CONTAINS(lua_tostring(L, -1), "reading an array");
   check_allocator_is_the_hosts(L, &books);
+  run_script(L, "assert(array:totable()[1 << 20] == 7)");
+  check_allocator_is_the_hosts(L, &books);
   lua_close(L);
   CHECK_EQUAL(books.used, 0);
 }
@@ -202,6 +204,8 @@ TEST(collects_garbage_when_a_large_string_does_not_fit) {
   run_script(L, "collectgarbage 'stop'; array = cu.full(1 << 20, 7, 'uint8')\n"
                 "for _ = 1, 3 do assert(#array:tobytes() == 1 << 20) end; kept = array:tobytes()");
   CHECK(try_script(L, "array:tobytes()") != LUA_OK);
+  CHECK_CONTAINS(lua_tostring(L, -1), "not enough memory");
+  CHECK(try_script(L, "array:totable()") != LUA_OK);
   CHECK_CONTAINS(lua_tostring(L, -1), "not enough memory");
   check_allocator_is_the_hosts(L, &books);
   lua_close(L);
