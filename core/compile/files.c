@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* CUB has some 600 headers, and starting a thread takes as long as looking at 30 of them. */
+/* Looking at CUB's 600 headers is half the work of a cache hit. A few are not worth a thread. */
 enum { DEPENDENCIES_PER_HELPER = 150, MOST_HELPERS = 3 };
 
 static bool fail_too_large(const char *path, size_t limit) {
