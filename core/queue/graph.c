@@ -22,18 +22,12 @@ struct cu_graph {
   const cu_function *kernels[CU_MAX_SUSPECTS + 1];
   size_t kernel_count;
   cu_holds used; /* the resources of `uses`, which outlive their work by themselves */
-  cu_holds kept; /* what cu_recording_hold was given */
 };
 
 typedef struct cu_recorder {
   cu_graph *graph;
   CUstream stream; /* capturing from the first job on, whose device becomes the graph's */
 } cu_recorder;
-
-static void dispose_graph(cu_resource *resource) {
-  cu_holds_clear(&((cu_graph *)resource)->kept);
-  cu_resource_free(resource);
-}
 
 static void destroy_graph(void *object) {
   cu_graph *graph = object;
@@ -45,7 +39,7 @@ static void destroy_graph(void *object) {
   }
   free(graph->uses);
   cu_holds_clear(&graph->used);
-  cu_resource_retire(&graph->resource, dispose_graph);
+  cu_resource_retire(&graph->resource, cu_resource_free);
 }
 
 static void describe_graph(const void *object, cu_text *text) {
@@ -59,10 +53,6 @@ static const cu_class graph_class = {CU_CLASS_GRAPH, "graph", destroy_graph, des
 bool cu_refuse_if_recording(const char *what) {
   return !cu_recording() ||
          cu_fail(CU_ERROR_GENERAL, "%s is not possible while a graph is being recorded", what);
-}
-
-bool cu_recording_hold(const void *object) {
-  return cu_holds_add(&cu_this_thread.recorder->graph->kept, object);
 }
 
 static bool add_use(cu_graph *graph, cu_use use) {

@@ -76,8 +76,6 @@ bool cu_foreign_recording(cu_stream *stream);
 /* If this thread is recording: false, with "<what> is not possible while a graph is being
  * recorded". */
 bool cu_refuse_if_recording(const char *what);
-/* The graph that this thread is recording holds `object` until its last replay has finished. */
-bool cu_recording_hold(const void *object);
 
 /* Drops what batches have kept of a device's kernels. Call it before unloading any. */
 void cu_batch_forget(cu_device *device);
