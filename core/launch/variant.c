@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "compile/arch.h"
 #include "platform/assert_record.h"
 #include "platform/fault.h"
 #include "queue/exit.h"
@@ -19,15 +20,17 @@ static void destroy(void *object) {
 
 static const cu_class variant_class = {CU_CLASS_INTERNAL, "variant", destroy, NULL};
 
-static long arch_number(const char *arch) {
-  return strtol(arch + strcspn(arch, "0123456789"), NULL, 10);
+static bool same_number(const char *one, const char *other) {
+  cu_arch first, second;
+  return cu_arch_parse(one, &first) && cu_arch_parse(other, &second) &&
+         first.number == second.number;
 }
 
 /* A named architecture holds where it is the device's own, as sm_90a is for sm_90. */
 static cu_target target_for(const cu_recipe *recipe, const cu_device *device) {
   const char *named = recipe->options.arch;
   bool interprets = device->driver->checker;
-  bool fits = named && !interprets && arch_number(named) == arch_number(device->arch);
+  bool fits = named && !interprets && same_number(named, device->arch);
   return (cu_target){fits ? named : device->arch, interprets, device->driver_version};
 }
 
