@@ -12,7 +12,7 @@ bool cu_lua_reserve(cu_lua_call *call, int count) {
 static bool keep_error(cu_lua_call *call) {
   lua_replace(call->L, call->error_slot);
   call->raised = true;
-  return cu_fail(CU_ERROR_SCRIPT, "the script raised an error");
+  return cu_fail_script_raised();
 }
 
 bool cu_lua_protect(cu_lua_call *call, lua_CFunction function, const void *data, int count,
@@ -77,13 +77,13 @@ static bool call_function(cu_script *script, const cu_value *function, const cu_
   return cu_call_hold_nested(&call->call, result);
 }
 
-static const char *catch_error(cu_script *script, const char *heading) {
+static const char *error_text(cu_script *script) {
   cu_lua_call *call = (cu_lua_call *)script;
-  if (!call->raised || lua_type(call->L, call->error_slot) != LUA_TSTRING) return NULL;
-  const char *found = strstr(lua_tostring(call->L, call->error_slot), heading);
-  call->raised = !found;
-  return found ? found + strlen(heading) : NULL;
+  bool is_text = call->raised && lua_type(call->L, call->error_slot) == LUA_TSTRING;
+  return is_text ? lua_tostring(call->L, call->error_slot) : NULL;
 }
+
+static void forget_error(cu_script *script) { ((cu_lua_call *)script)->raised = false; }
 
 static bool make_results(cu_script *script, const cu_value *model, cu_value *made) {
   cu_lua_call *call = (cu_lua_call *)script;
@@ -186,7 +186,8 @@ const cu_language cu_lua_language = {
     .set_items = cu_lua_set_items,
     .set_entry = cu_lua_set_entry,
     .call = call_function,
-    .catch_error = catch_error,
+    .error_text = error_text,
+    .forget_error = forget_error,
     .make_results = make_results,
     .keep = keep,
     .close = close_handle,

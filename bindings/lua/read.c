@@ -137,5 +137,5 @@ bool cu_lua_entries(cu_script *script, const cu_value *map, cu_value *entries) {
       return false;
     lua_pushvalue(L, top - 1);
   }
-  return left == 0 || cu_fail(CU_ERROR_ARGUMENT, "changed while it was being read");
+  return left == 0 || cu_fail_changed();
 }

@@ -2,10 +2,6 @@
    which may change the container, so no size is trusted twice. */
 #include "binding.h"
 
-static bool refuse_change(void) {
-  return cu_fail(CU_ERROR_ARGUMENT, "changed while it was being read");
-}
-
 /* A plain number needs nothing kept alive. */
 static inline bool read_item(cu_python_call *call, PyObject *item, cu_value *value) {
   if (PyFloat_CheckExact(item)) {
@@ -27,7 +23,7 @@ bool cu_python_items(cu_script *script, const cu_value *sequence, int64_t start,
   bool direct = PyList_CheckExact(container) || PyTuple_Check(container);
   for (size_t i = 0; i < count; i++) {
     Py_ssize_t position = start + (Py_ssize_t)i;
-    if (direct && position >= Py_SIZE(container)) return refuse_change();
+    if (direct && position >= Py_SIZE(container)) return cu_fail_changed();
     PyObject *item = direct ? PySequence_Fast_GET_ITEM(container, position)
                             : cu_python_keep(call, PySequence_GetItem(container, position));
     if (!item || !read_item(call, item, &items[i])) return false;
@@ -65,7 +61,7 @@ bool cu_python_entries(cu_script *script, const cu_value *map, cu_value *entries
   for (int64_t i = 0; i < map->as.container.length; i++, entries += 2) {
     if (PyDict_GET_SIZE(dict) != map->as.container.length ||
         !PyDict_Next(dict, &position, &key, &value))
-      return refuse_change();
+      return cu_fail_changed();
     if (!cu_python_keep(call, Py_NewRef(value)) || !read_item(call, key, &entries[0]) ||
         !read_item(call, value, &entries[1]))
       return false;

@@ -14,7 +14,7 @@ bool cu_python_failed(cu_python_call *call) {
   Py_XDECREF(type);
   Py_XDECREF(traceback);
   Py_XSETREF(call->raised, exception);
-  return cu_fail(CU_ERROR_SCRIPT, "the script raised an error");
+  return cu_fail_script_raised();
 }
 
 bool cu_python_make_room(cu_python_call *call) {
@@ -48,16 +48,15 @@ static bool call_function(cu_script *script, const cu_value *function, const cu_
   return returned && (!result || cu_python_read_nested(call, returned, result));
 }
 
-static const char *catch_error(cu_script *script, const char *heading) {
+static const char *error_text(cu_script *script) {
   cu_python_call *call = (cu_python_call *)script;
   PyObject *message = call->raised ? cu_python_keep(call, PyObject_Str(call->raised)) : NULL;
   const char *text = message ? PyUnicode_AsUTF8(message) : NULL;
-  const char *found = text ? strstr(text, heading) : NULL;
   PyErr_Clear();
-  if (!found) return NULL;
-  Py_CLEAR(call->raised);
-  return found + strlen(heading);
+  return text;
 }
+
+static void forget_error(cu_script *script) { Py_CLEAR(((cu_python_call *)script)->raised); }
 
 /* NumPy takes microseconds to name a dtype, so the helper remembers its answers. */
 static const char *dtype_name(cu_script *script, const cu_value *value) {
@@ -148,7 +147,8 @@ const cu_language cu_python_language = {
     .set_items = cu_python_set_items,
     .set_entry = cu_python_set_entry,
     .call = call_function,
-    .catch_error = catch_error,
+    .error_text = error_text,
+    .forget_error = forget_error,
     .make_results = cu_python_make,
     .keep = keep,
     .close = close_handle,

@@ -1,6 +1,7 @@
 #include "platform/script.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 _Thread_local cu_script *cu_calling_script;
 
@@ -13,6 +14,19 @@ static _Thread_local int pause_depth;
 
 static bool needs_script(void) {
   return cu_fail(CU_ERROR_ARGUMENT, "needs a calling script; C cannot give or take such a value");
+}
+
+bool cu_fail_script_raised(void) { return cu_fail(CU_ERROR_SCRIPT, "the script raised an error"); }
+
+bool cu_fail_changed(void) { return cu_fail(CU_ERROR_ARGUMENT, "changed while it was being read"); }
+
+bool cu_script_take_back_error(cu_error kind) {
+  const char *text = LANGUAGE->error_text(cu_calling_script), *heading = cu_error_heading(kind);
+  const char *found = text ? strstr(text, heading) : NULL;
+  if (!found) return false;
+  LANGUAGE->forget_error(cu_calling_script);
+  cu_fail(kind, "%s", found + strlen(heading));
+  return true;
 }
 
 int cu_script_first_index(void) { return cu_calling_script ? LANGUAGE->first_index : 0; }

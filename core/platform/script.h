@@ -80,9 +80,9 @@ typedef struct cu_language {
   /* With no `result`, what the function returns is dropped. */
   bool (*call)(cu_script *script, const cu_value *function, const cu_value *arguments, size_t count,
                cu_value *result);
-  /* If the error that the script raised is text with `heading` in it, forgets that error and gives
-     the text after the heading. Otherwise NULL. */
-  const char *(*catch_error)(cu_script *script, const char *heading);
+  /* The text of the error that the script raised, or NULL. It outlasts `forget_error`. */
+  const char *(*error_text)(cu_script *script);
+  void (*forget_error)(cu_script *script);
   /* Makes the items of a frozen sequence a function's several results. */
   bool (*make_results)(cu_script *script, const cu_value *model, cu_value *made);
   bool (*keep)(cu_script *script, const cu_value *value, cu_owner *owner);
@@ -113,6 +113,13 @@ static inline void cu_script_enter(cu_script *script) {
 }
 
 static inline void cu_script_leave(cu_script *script) { cu_calling_script = script->outer; }
+
+/* A binding's own failures: it has kept an error that the script raised, or has found a container
+   with other contents than a moment ago. */
+bool cu_fail_script_raised(void);
+bool cu_fail_changed(void);
+/* Makes the script's error the core's own again, if it is one of cu's of that kind. */
+bool cu_script_take_back_error(cu_error kind);
 
 /* The calling language's function of the same name. */
 int cu_script_first_index(void);

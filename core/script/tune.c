@@ -74,22 +74,14 @@ static cu_value choice_value(const scripted_tuning *self, const size_t *choice, 
   return thawed(cu_map_value(pairs, (int64_t)self->tuning.tunable_count));
 }
 
-/* Makes the script's error the core's own, if it is one of cu's of that kind. */
-static bool take_back_error(cu_script *script, cu_error kind) {
-  const char *detail = script->language->catch_error(script, cu_error_heading(kind));
-  if (detail) cu_fail(kind, "%s", detail);
-  return detail != NULL;
-}
-
 static bool run_script(cu_kernel *kernel, const size_t *choice, void *data) {
   const scripted_tuning *self = data;
-  cu_script *script = cu_calling_script;
   cu_value pairs[2 * CU_MAX_TUNABLES];
   cu_value arguments[] = {cu_object_value(kernel), choice_value(self, choice, pairs)};
   size_t mark = cu_script_mark();
   bool ok = cu_script_call(self->run, arguments, 2, NULL);
-  if (!ok && !take_back_error(script, CU_ERROR_ARGUMENT))
-    take_back_error(script, CU_ERROR_OUT_OF_MEMORY);
+  if (!ok && !cu_script_take_back_error(CU_ERROR_ARGUMENT))
+    cu_script_take_back_error(CU_ERROR_OUT_OF_MEMORY);
   cu_script_unwind(mark);
   return ok;
 }
