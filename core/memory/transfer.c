@@ -41,13 +41,6 @@ static const char *action(const transfer *move) {
   return move->up ? "copy to the device" : "copy from the device";
 }
 
-/* Pieces go straight to the driver. Submitting this before them orders the stream after other work
-   on the span, and submitting it after them orders later work after those still in flight. */
-static CUresult enqueue_nothing(const cu_driver *driver, CUstream stream, void *data) {
-  (void)driver, (void)stream, (void)data;
-  return CUDA_SUCCESS;
-}
-
 static CUresult enqueue_whole(const cu_driver *driver, CUstream stream, void *data) {
   const transfer *move = data;
   return move->up
@@ -141,14 +134,17 @@ static void cut_into_pieces(transfer *move) {
 }
 
 static bool move_in_pieces(transfer *move) {
-  if (!submit(move, enqueue_nothing)) return false;
+  /* Pieces go straight to the driver. An empty job before them orders the stream after other work
+     on the span, and one after them orders later work after those still in flight. */
+  if (!submit(move, cu_enqueue_nothing)) return false;
   cut_into_pieces(move);
   move->checked_at = cu_seconds();
   cu_script_pause();
   bool done = move->up ? pump_up(move) : pump_down(move);
   done = cu_script_resume() && done;
   done = cu_check(move->device, move->result, action(move)) && done;
-  if ((move->up || !done) && !move->device->unusable) done = submit(move, enqueue_nothing) && done;
+  if ((move->up || !done) && !move->device->unusable)
+    done = submit(move, cu_enqueue_nothing) && done;
   return done;
 }
 

@@ -5,6 +5,7 @@
 #include "ops/kept.h"
 #include "platform/arithmetic.h"
 #include "platform/clock.h"
+#include "queue/progress.h"
 #include "queue/wait.h"
 
 enum { MOST_CALLS = 32, FEWEST_SAMPLES = 3 };
@@ -28,9 +29,7 @@ static bool delay_stream(const cu_timer *timer, cu_stream *stream) {
 /* The events see only their own stream, so the host waits for work on any other. */
 static bool await_other_streams(cu_timer *timer, const cu_stream *own) {
   for (cu_stream *stream = cu_first_stream(); stream; stream = stream->next) {
-    cu_queue_lock();
-    bool busy = stream != own && stream->used > stream->finished && !stream->device->unusable;
-    cu_queue_unlock();
+    bool busy = stream != own && cu_stream_has_work(stream) && !stream->device->unusable;
     timer->other_streams |= busy;
     if (busy && !cu_wait_for_stream(stream)) return false;
   }

@@ -11,13 +11,6 @@
 static const double longest_wait = 1;
 enum { POLL_NANOSECONDS = 100000 };
 
-static bool has_unfinished_work(const cu_stream *stream) {
-  cu_queue_lock();
-  bool unfinished = stream->used > stream->finished;
-  cu_queue_unlock();
-  return unfinished;
-}
-
 static CUresult query(const cu_stream *stream) {
   const cu_driver *driver = stream->device->driver;
   if (stream->borrowed) return driver->cuEventQuery(stream->event);
@@ -28,7 +21,7 @@ static CUresult query(const cu_stream *stream) {
 static CUresult query_streams(const cu_device *device) {
   CUresult overall = CUDA_SUCCESS;
   for (const cu_stream *stream = cu_first_stream(); stream; stream = stream->next) {
-    if (stream->device != device || !has_unfinished_work(stream)) continue;
+    if (stream->device != device || !cu_stream_has_work(stream)) continue;
     CUresult result = query(stream);
     if (cu_is_fault(result)) return result;
     if (result == CUDA_ERROR_NOT_READY) overall = result;

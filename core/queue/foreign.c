@@ -41,13 +41,8 @@ bool cu_stream_follow(cu_stream *stream, cu_stream *other) {
   return ok;
 }
 
-static CUresult enqueue_nothing(const cu_driver *driver, CUstream stream, void *data) {
-  (void)driver, (void)stream, (void)data;
-  return CUDA_SUCCESS;
-}
-
 bool cu_stream_claim(cu_stream *stream, cu_use use) {
-  static const cu_work nothing = {enqueue_nothing, NULL, "share an array"};
+  static const cu_work nothing = {cu_enqueue_nothing, NULL, "share an array"};
   return cu_submit(stream, &nothing, &use, 1);
 }
 

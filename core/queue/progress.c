@@ -25,6 +25,13 @@ void cu_stream_note_finished(cu_stream *stream, cu_epoch epoch) {
   cu_queue_unlock();
 }
 
+bool cu_stream_has_work(const cu_stream *stream) {
+  cu_queue_lock();
+  bool unfinished = stream->used > stream->finished;
+  cu_queue_unlock();
+  return unfinished;
+}
+
 static bool has_finished(const cu_stream *stream, cu_epoch epoch) {
   cu_queue_lock();
   bool finished = stream->finished >= epoch || stream->finished >= stream->used;

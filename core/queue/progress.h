@@ -8,6 +8,8 @@
    on the stream, or asked of it, covers the epoch returned. */
 cu_epoch cu_stream_end_epoch(cu_stream *stream);
 void cu_stream_note_finished(cu_stream *stream, cu_epoch epoch);
+/* Whether any of its work is not yet known to be done. It does not ask the driver. */
+bool cu_stream_has_work(const cu_stream *stream);
 /* Rises whenever a stream is found to have got as far as its `unblocks`. */
 uint64_t cu_progress_count(void);
 

@@ -46,6 +46,12 @@ typedef struct cu_work {
   const char *action; /* for "cannot <action>" */
 } cu_work;
 
+/* For work that is submitted only for the ordering that its uses bring. */
+static inline CUresult cu_enqueue_nothing(const cu_driver *driver, CUstream stream, void *data) {
+  (void)driver, (void)stream, (void)data;
+  return CUDA_SUCCESS;
+}
+
 bool cu_submit(cu_stream *stream, const cu_work *work, const cu_use *uses, size_t use_count);
 
 /* The same, but it runs even while this thread is recording a graph: for setting things up. */

@@ -93,9 +93,7 @@ bool cu_resource_free_in_order(cu_resource *resource, CUdeviceptr address) {
 /* Makes another library's unfinished work on the default stream count as cu's own. */
 static void adopt_foreign_work(cu_device *device) {
   cu_stream *stream = cu_default_stream(device);
-  cu_queue_lock();
-  bool busy = stream->used > stream->finished;
-  cu_queue_unlock();
+  bool busy = cu_stream_has_work(stream);
   cu_visit visit;
   if (!busy && cu_device_try_enter(device, &visit)) {
     busy = device->driver->cuStreamQuery(stream->handle) == CUDA_ERROR_NOT_READY;

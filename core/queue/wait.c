@@ -127,10 +127,7 @@ bool cu_wait_for_stream(cu_stream *stream) {
 }
 
 static bool needs_wait(const cu_stream *stream) {
-  cu_queue_lock();
-  bool busy = stream->used > stream->finished;
-  cu_queue_unlock();
-  return busy || stream->has_output || stream->has_freed;
+  return cu_stream_has_work(stream) || stream->has_output || stream->has_freed;
 }
 
 bool cu_wait_for_streams(cu_device *device) {
@@ -197,13 +194,8 @@ bool cu_sync(void) {
   return device && cu_wait_for_streams(device) && cu_wait_for_context(device);
 }
 
-static CUresult enqueue_nothing(const cu_driver *driver, CUstream stream, void *data) {
-  (void)driver, (void)stream, (void)data;
-  return CUDA_SUCCESS;
-}
-
 bool cu_stream_sync(cu_stream *stream) {
-  static const cu_work nothing = {enqueue_nothing, NULL, "wait for the stream"};
+  static const cu_work nothing = {cu_enqueue_nothing, NULL, "wait for the stream"};
   if (!cu_refuse_if_recording("waiting for a stream")) return false;
   /* That moves a borrowed stream's event behind its owner's work too. */
   if (stream->borrowed && !cu_submit(stream, &nothing, NULL, 0)) return false;
