@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -17,6 +16,7 @@
 #include "platform/clock.h"
 #include "platform/error.h"
 #include "platform/process.h"
+#include "platform/thread.h"
 
 enum {
   MAX_THREADS = 12, /* the caller included */
@@ -84,16 +84,12 @@ static void retire_crew(void) { atomic_store(&crew.hired, true); }
 static void start_helpers(void) {
   unsigned cores = cu_core_count();
   pthread_atfork(NULL, NULL, retire_crew);
-  sigset_t all, previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
   for (unsigned i = 1; i < MAX_THREADS && i < cores; i++) {
     pthread_t helper;
-    if (pthread_create(&helper, NULL, help, NULL) != 0) break;
+    if (cu_start_thread(&helper, help, NULL) != 0) break;
     pthread_setname_np(helper, "cu copy");
     pthread_detach(helper);
   }
-  pthread_sigmask(SIG_SETMASK, &previous, NULL);
 }
 
 static void share_out(const job *work) {

@@ -1,11 +1,11 @@
 /* Waiting, which is what makes work run. The waiting thread does short copies itself, and leaves
    the rest to a worker thread, so that it can give up waiting at any moment. */
-#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "cpu/driver/state.h"
 #include "platform/clock.h"
+#include "platform/thread.h"
 
 enum {
   MAX_WORKERS = 32, /* streams that can run at once */
@@ -66,11 +66,7 @@ static worker *start_worker(void) {
   if (worker_count == MAX_WORKERS) return NULL;
   worker *started = &workers[worker_count];
   pthread_cond_init(&started->hired, NULL);
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  int error = pthread_create(&started->thread, NULL, work_until_exit, started);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  int error = cu_start_thread(&started->thread, work_until_exit, started);
   if (error) return NULL;
   workers_process = getpid();
   worker_count++;

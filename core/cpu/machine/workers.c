@@ -2,8 +2,9 @@
 
 #include <fenv.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdbool.h>
+
+#include "platform/thread.h"
 
 static struct pool {
   pthread_mutex_t lock;
@@ -28,14 +29,9 @@ static void *serve(void *unused) {
   return unused;
 }
 
-/* Signals are for the host program's own threads. */
 static bool start_thread(void) {
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
   pthread_t thread;
-  bool started = !pthread_create(&thread, NULL, serve, NULL);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  bool started = !cu_start_thread(&thread, serve, NULL);
   if (started) pthread_detach(thread);
   return started;
 }

@@ -1,10 +1,10 @@
 #include "ops/world/errand.h"
 
-#include <signal.h>
 #include <string.h>
 
 #include "platform/clock.h"
 #include "platform/script.h"
+#include "platform/thread.h"
 
 enum { NANOSECONDS = 1000 * 1000 * 1000, CHECK_INTERRUPT_EVERY = NANOSECONDS / 50 };
 
@@ -18,11 +18,7 @@ static void *run_in_visit(void *data) {
 }
 
 bool cu_start_errand(cu_errand *errand) {
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  int error = pthread_create(&errand->thread, NULL, run_in_visit, errand);
-  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  int error = cu_start_thread(&errand->thread, run_in_visit, errand);
   return !error || cu_fail(CU_ERROR_GENERAL, "cannot start a thread: %s", strerror(error));
 }
 
