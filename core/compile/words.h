@@ -1,4 +1,4 @@
-/* Small helpers on text, none of which depends on the locale. */
+/* Searching and rewriting source text. */
 #ifndef CU_COMPILE_WORDS_H
 #define CU_COMPILE_WORDS_H
 
@@ -7,22 +7,7 @@
 #include "cu/module.h"
 #include "platform/arena.h"
 #include "platform/arithmetic.h"
-
-static inline bool cu_is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-static inline bool cu_is_space(char letter) {
-  return letter == ' ' || (letter >= '\t' && letter <= '\r');
-}
-
-/* Whether it can be part of a C++ name. */
-static inline bool cu_is_name_letter(char letter) {
-  return cu_is_digit(letter) || (letter >= 'a' && letter <= 'z') ||
-         (letter >= 'A' && letter <= 'Z') || letter == '_' || letter == '$' || (letter & 0x80);
-}
-
-static inline bool cu_same(const char *one, const char *other) { return strcmp(one, other) == 0; }
-static inline bool cu_starts_with(const char *text, const char *start) {
-  return strncmp(text, start, strlen(start)) == 0;
-}
+#include "platform/letters.h"
 
 static inline cu_bytes cu_bytes_of(const char *text) { return (cu_bytes){text, strlen(text)}; }
 

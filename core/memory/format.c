@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "platform/arithmetic.h"
+#include "platform/letters.h"
 #include "platform/script.h"
 
 enum { LARGEST_ELEMENT = 1 << 30, MOST_FIELDS = 4096, LONGEST_NAME = 64 };
@@ -82,12 +83,10 @@ static const cu_type *bytes_of(parser *p, size_t size) {
   return new_type(p, CU_TYPE_OPAQUE, keep(p, cu_format("void%zu", 8 * size)), size);
 }
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 /* A count that is too large stays just too large. */
 static size_t read_count(parser *p) {
   size_t count = 0;
-  for (; is_digit(*p->at); p->at++)
+  for (; cu_is_digit(*p->at); p->at++)
     if (count <= LARGEST_ELEMENT) count = 10 * count + (size_t)(*p->at - '0');
   return count;
 }
@@ -200,7 +199,7 @@ static const cu_type *read_struct(parser *p, size_t start) {
 
 /* After the "(" or "," of "(2,3)f". */
 static const cu_type *read_axes(parser *p, size_t offset) {
-  if (!is_digit(*p->at)) return refuse(p, "which cu cannot read");
+  if (!cu_is_digit(*p->at)) return refuse(p, "which cu cannot read");
   size_t count = read_count(p);
   if (*p->at == ')')
     p->at++;
@@ -216,7 +215,7 @@ static const cu_type *read_bytes(parser *p, size_t count) {
 }
 
 static const cu_type *read_counted(parser *p, size_t offset) {
-  bool counted = is_digit(*p->at);
+  bool counted = cu_is_digit(*p->at);
   size_t count = counted ? read_count(p) : 1;
   if (*p->at == 'x') return read_bytes(p, count);
   if (*p->at == 's') {
@@ -232,7 +231,7 @@ static const cu_type *read_counted(parser *p, size_t offset) {
 static const cu_type *read_item(parser *p, size_t offset) {
   if (p->depth == CU_MAX_NESTING) return refuse(p, "which nests more than 64 deep");
   read_order(p);
-  bool has_axes = *p->at == '(' || (*p->at == ',' && p->depth && is_digit(p->at[-1]));
+  bool has_axes = *p->at == '(' || (*p->at == ',' && p->depth && cu_is_digit(p->at[-1]));
   p->at += has_axes;
   p->depth++;
   const cu_type *type = has_axes ? read_axes(p, offset) : read_counted(p, offset);

@@ -6,6 +6,7 @@
 
 #include "memory/shape.h"
 #include "platform/arithmetic.h"
+#include "platform/letters.h"
 
 typedef struct reader {
   const char *start, *at;
@@ -26,7 +27,7 @@ static char peek(reader *r) {
 
 static bool accept(reader *r, const char *token) {
   peek(r);
-  if (strncmp(r->at, token, strlen(token)) != 0) return false;
+  if (!cu_starts_with(r->at, token)) return false;
   r->at += strlen(token);
   return true;
 }
@@ -36,11 +37,9 @@ static bool expect(reader *r, const char *token) { return accept(r, token) || da
 /* After an item of a list: its comma, unless the list ends there. */
 static bool expect_comma(reader *r, char closer) { return peek(r) == closer || expect(r, ","); }
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 static bool read_digits(const char **at, int64_t *number) {
-  if (!is_digit(**at)) return false;
-  for (*number = 0; is_digit(**at); ++*at)
+  if (!cu_is_digit(**at)) return false;
+  for (*number = 0; cu_is_digit(**at); ++*at)
     if (__builtin_mul_overflow(*number, 10, number) ||
         __builtin_add_overflow(*number, **at - '0', number))
       return false;

@@ -4,6 +4,7 @@
 
 #include "memory/convert.h"
 #include "memory/layout.h"
+#include "platform/letters.h"
 
 static void describe_pointer(const void *pointer, cu_text *text) {
   cu_text_add(text, "cu.pointer(0x%" PRIx64 ")", ((const cu_pointer *)pointer)->address);
@@ -56,8 +57,8 @@ static bool is_made_of(const cu_type *wanted, const cu_type *dtype) {
 CU_COLD static bool refuse_dtype(const cu_type *wanted, const cu_type *dtype) {
   if (cu_type_has_fields(wanted) && cu_type_has_fields(dtype))
     return cu_refuse_layout(wanted, dtype);
-  return cu_fail(CU_ERROR_ARGUMENT, "needs %s %s array, got %s",
-                 strchr("aeioAEIO", wanted->name[0]) ? "an" : "a", wanted->name, dtype->name);
+  return cu_fail(CU_ERROR_ARGUMENT, "needs %s %s array, got %s", cu_article(wanted->name),
+                 wanted->name, dtype->name);
 }
 
 static CU_APART bool check_other_dtype(const cu_type *wanted, const cu_type *dtype, size_t size) {

@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "platform/letters.h"
+
 enum { LONGEST_QUOTE = 40 };
 
 void cu_text_add_number(cu_text *text, double number) {
@@ -42,7 +44,7 @@ static void add_quote(cu_text *text, const char *data, size_t length) {
 }
 
 static void add_noun(cu_text *text, const char *noun) {
-  cu_text_add(text, "%s %s", strchr("aeioAEIO", noun[0]) ? "an" : "a", noun);
+  cu_text_add(text, "%s %s", cu_article(noun), noun);
 }
 
 static const char *type_name(const cu_value *value) {

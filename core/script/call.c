@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "platform/letters.h"
 #include "script/class.h"
 
 /* Memory, or a hold, that ends with the call. */

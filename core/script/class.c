@@ -30,8 +30,6 @@ cu_class_id cu_class_named(const char *name) {
   return CU_CLASS_INTERNAL;
 }
 
-const char *cu_article(const char *noun) { return strchr("aeio", noun[0]) ? "an" : "a"; }
-
 cu_operator cu_operator_named(const char *name) {
   cu_operator found = 0;
   while (found < CU_NO_OPERATOR && strcmp(name, operator_names[found]) != 0) found++;

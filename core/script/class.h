@@ -9,8 +9,6 @@
 const char *cu_class_name(cu_class_id id);
 /* From the name that the interface files give it: "Array". */
 cu_class_id cu_class_named(const char *name);
-/* "a" or "an" */
-const char *cu_article(const char *noun);
 
 /* A method named "operator_call", "operator_length" and so on is not offered by that name: each
    binding ties it to its language's syntax. */

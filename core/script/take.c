@@ -1,6 +1,7 @@
 #include "script/take.h"
 
 #include "memory/access.h"
+#include "platform/letters.h"
 #include "script/class.h"
 
 const cu_value *cu_take_function(const char *name, cu_need need) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "cpu/instructions/instructions.h"
+#include "platform/letters.h"
 
 typedef struct cpu_jump {
   struct cpu_jump *next;
@@ -39,7 +40,7 @@ static bool is_toolkit_header(const char *path) {
   if (strstr(path, "__nv_nvrtc_builtin_header") || strstr(path, "__clang_cuda")) return true;
   return strstr(path, "/include/") &&
          (strstr(path, "/cuda") || strstr(path, "/nvidia/") || strstr(path, "/targets/") ||
-          !strncmp(path, "/usr/include/", strlen("/usr/include/")));
+          cu_starts_with(path, "/usr/include/"));
 }
 
 static cpu_line line_at(cpu_loader *loader, const cpu_location *location) {

@@ -4,6 +4,7 @@
 
 #include "cpu/ptx/reader.h"
 #include "platform/arithmetic.h"
+#include "platform/letters.h"
 
 static const uint64_t max_variable_bytes = 1ULL << 40, max_alignment = 1 << 16;
 
@@ -51,7 +52,7 @@ cpu_symbol *cpu_declare(cpu_reader *reader, const cpu_symbol *symbol, cpu_linkag
 static cpu_symbol *find_in_range(cpu_syntax *syntax, const cpu_scope *scope, const char *name) {
   char stem[256];
   size_t length = strlen(name), stem_length = length;
-  while (stem_length && name[stem_length - 1] >= '0' && name[stem_length - 1] <= '9') stem_length--;
+  while (stem_length && cu_is_digit(name[stem_length - 1])) stem_length--;
   if (stem_length == length || stem_length >= sizeof stem) return NULL;
   memcpy(stem, name, stem_length);
   stem[stem_length] = '\0';

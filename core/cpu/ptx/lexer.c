@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "platform/letters.h"
+
 void cpu_syntax_error(const cpu_lexer *lexer, const char *format, ...) {
   char cause[768];
   va_list arguments;
@@ -21,10 +23,8 @@ void cpu_expected(const cpu_lexer *lexer, const char *what) {
   cpu_syntax_error(lexer, "expected %s, got '%.*s'", what, shown, lexer->text);
 }
 
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
 static bool is_name_part(char c) {
-  return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || is_digit(c) || c == '_' || c == '$';
+  return ((c | 0x20) >= 'a' && (c | 0x20) <= 'z') || cu_is_digit(c) || c == '_' || c == '$';
 }
 
 static const char *skip_blanks(cpu_lexer *lexer, const char *at) {
@@ -47,7 +47,7 @@ static const char *skip_blanks(cpu_lexer *lexer, const char *at) {
 
 static const char *scan_digits(cpu_lexer *lexer, const char *at, unsigned base) {
   for (;; at++) {
-    unsigned digit = is_digit(*at) ? (unsigned)(*at - '0') : (uint8_t)((*at | 0x20) - 'a') + 10U;
+    unsigned digit = cu_is_digit(*at) ? (unsigned)(*at - '0') : (uint8_t)((*at | 0x20) - 'a') + 10U;
     if (digit >= base) return at;
     lexer->number.value = lexer->number.value * base + digit;
   }
@@ -72,7 +72,7 @@ static const char *scan_number(cpu_lexer *lexer, const char *at) {
     return scan_digits(lexer, at + 2, 16);
   }
   const char *after = at;
-  while (is_digit(*after)) after++;
+  while (cu_is_digit(*after)) after++;
   if (*after == '.' || (*after | 0x20) == 'e') return scan_decimal_fraction(lexer, at);
   if (prefix == 'x' || prefix == 'b')
     at = scan_digits(lexer, at + 2, prefix == 'x' ? 16 : 2);
@@ -94,7 +94,7 @@ void cpu_next_token(cpu_lexer *lexer) {
   if (!*start) {
     lexer->token = CPU_TOKEN_END;
     end = start;
-  } else if (is_digit(*start)) {
+  } else if (cu_is_digit(*start)) {
     lexer->token = CPU_TOKEN_NUMBER;
     end = scan_number(lexer, start);
   } else if (*start == '"') {

@@ -7,6 +7,7 @@
 #include "cpu/machine/fault.h"
 #include "cpu/runtime/runtime.h"
 #include "platform/arithmetic.h"
+#include "platform/letters.h"
 
 enum { MAX_FIELD = 1 << 16 };
 
@@ -32,7 +33,7 @@ static int take_number(printer *out) {
     out->format++;
     number = (int32_t)take_argument(out, sizeof(int32_t));
   } else {
-    for (; *out->format >= '0' && *out->format <= '9'; out->format++)
+    for (; cu_is_digit(*out->format); out->format++)
       if (number < MAX_FIELD) number = number * 10 + (*out->format - '0');
   }
   return number > MAX_FIELD ? MAX_FIELD : number < -MAX_FIELD ? -MAX_FIELD : (int)number;

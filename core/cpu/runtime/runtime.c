@@ -6,6 +6,7 @@
 #include "cpu/machine/fault.h"
 #include "cpu/memory.h"
 #include "platform/arithmetic.h"
+#include "platform/letters.h"
 
 enum { HEAP_GRAIN = 16 };
 
@@ -78,19 +79,15 @@ static const cpu_named_service services[] = {
     {0},
 };
 
-static bool starts_with(const char *text, const char *start) {
-  return !strncmp(text, start, strlen(start));
-}
-
 cpu_service *cpu_find_service(const char *name) {
   static const char prefix[] = "__cudaCDP2";
   const cpu_named_service *row = services;
-  if (starts_with(name, prefix)) {
+  if (cu_starts_with(name, prefix)) {
     row = cpu_launch_services;
     name += strlen(prefix);
   }
   for (; row->name; row++) {
-    if (!starts_with(name, row->name)) continue;
+    if (!cu_starts_with(name, row->name)) continue;
     const char *suffix = name + strlen(row->name);
     if (!*suffix || !strcmp(suffix, "_ptsz")) return row->service;
   }
@@ -98,5 +95,5 @@ cpu_service *cpu_find_service(const char *name) {
 }
 
 bool cpu_is_runtime_name(const char *name) {
-  return starts_with(name, "__cuda") || starts_with(name, "cuda");
+  return cu_starts_with(name, "__cuda") || cu_starts_with(name, "cuda");
 }
