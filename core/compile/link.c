@@ -138,7 +138,7 @@ bool cu_link_units(cu_job *job, const cu_unit *units) {
   arch.is_virtual = false;
   cu_strings flags = {0};
   CU_APPEND(arena, flags, cu_arena_format(arena, "-arch=%s", cu_arch_name(arena, arch)));
-  if (job->toolkit->major > 12 || job->toolkit->minor >= 9) CU_APPEND(arena, flags, "-no-cache");
+  if (cu_toolkit_at_least(job->toolkit, 12, 9)) CU_APPEND(arena, flags, "-no-cache");
   if (job->whole->recipe.options.lto) add_lto_flags(arena, &job->whole->recipe.options, &flags);
   if (!cu_arena_check(arena)) return false;
   nvJitLinkResult created = in.api.Create(&in.handle, (uint32_t)flags.count, flags.items);

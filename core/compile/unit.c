@@ -86,7 +86,7 @@ static cu_strings common_flags(compilation *work, cu_arch arch) {
   CU_APPEND(arena, flags, "-device-int128");
   CU_APPEND(arena, flags, "-modify-stack-limit=false");
   /* NVRTC's own cache would start the driver. */
-  if (toolkit->major > 12 || toolkit->minor >= 9) CU_APPEND(arena, flags, "-no-cache");
+  if (cu_toolkit_at_least(toolkit, 12, 9)) CU_APPEND(arena, flags, "-no-cache");
   if (work->minimal) CU_APPEND(arena, flags, "-minimal");
   if (work->relocatable && !work->job->whole->relocatable) CU_APPEND(arena, flags, "-rdc=true");
   if (work->includes.needs_folders) add_folder_flags(arena, &flags, &work->includes.user_folders);
@@ -162,9 +162,9 @@ static bool is_heavy(const compilation *work) {
 static bool may_precompile(const compilation *work, const char *before_source) {
   const cu_toolkit *toolkit = work->job->toolkit;
   const cu_includes *includes = &work->includes;
-  return (toolkit->major > 12 || toolkit->minor >= 8) && is_heavy(work) &&
-         !work->avoids_precompiled && !includes->toolkit_includes_user &&
-         !includes->needs_folders && !strstr(before_source, CU_MADE_UP_FOLDER);
+  return cu_toolkit_at_least(toolkit, 12, 8) && is_heavy(work) && !work->avoids_precompiled &&
+         !includes->toolkit_includes_user && !includes->needs_folders &&
+         !strstr(before_source, CU_MADE_UP_FOLDER);
 }
 
 /* A precompiled header cannot follow a #line, so the lines for it move ahead of that. */
@@ -221,7 +221,7 @@ static bool may_use_runtime(const char *text) {
 static bool may_be_minimal(const compilation *work) {
   const cu_toolkit *toolkit = work->job->toolkit;
   const cu_includes *includes = &work->includes;
-  if ((toolkit->major == 12 && toolkit->minor < 4) || work->avoids_minimal ||
+  if (!cu_toolkit_at_least(toolkit, 12, 4) || work->avoids_minimal ||
       includes->toolkit_file_count || includes->needs_folders)
     return false;
   for (size_t i = 0; i < includes->texts.count; i++)

@@ -13,6 +13,10 @@ typedef struct cu_toolkit {
   cu_strings include_dirs;
 } cu_toolkit;
 
+static inline bool cu_toolkit_at_least(const cu_toolkit *toolkit, int major, int minor) {
+  return toolkit->major != major ? toolkit->major > major : toolkit->minor >= minor;
+}
+
 /* Names a folder of Python packages, in which NVIDIA's wheels may be. Call it before compiling. */
 CU_API bool cu_toolkit_add_site(const char *folder);
 
