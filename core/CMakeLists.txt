@@ -25,9 +25,8 @@ set(machine_options -O3 -fno-strict-aliasing -ffp-contract=off -fno-math-errno -
 set_source_files_properties(${machine} PROPERTIES COMPILE_OPTIONS "${machine_options}")
 
 # A launch, a collective or a slice passes through these files, and GCC joins each into one run of
-# code when it links a library (CU_FLAT, in platform/error.h). The objects also hold plain code,
-# which programs link.
-# A build that asks for link-time optimisation of everything needs none of this.
+# code when it links a library (CU_FLAT, in platform/hints.h). The objects also hold plain code,
+# which programs link. A build that asks for link-time optimisation of everything needs none of this.
 if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT CU_SANITIZE
    AND NOT CMAKE_INTERPROCEDURAL_OPTIMIZATION AND NOT CMAKE_C_FLAGS MATCHES -flto)
   set_source_files_properties(

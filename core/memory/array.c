@@ -20,7 +20,7 @@ cu_array *cu_array_over(cu_span span, const cu_type *dtype, const cu_shape *shap
   /* Not cu_object_new: glibc's calloc misses the per-thread cache that makes malloc quick. */
   cu_array *array = malloc(sizeof *array + (size_t)shape->rank * sizeof *array->extents);
   if (!array) {
-    cu_fail(CU_ERROR_OUT_OF_MEMORY, "no host memory left");
+    cu_fail_host_memory();
     return NULL;
   }
   cu_object_start(&array->object, &array_class);

@@ -168,8 +168,7 @@ static bool time_all(search *work) {
 
 static bool check_some_work(const search *work) {
   for (size_t i = 0; i < work->count; i++)
-    if (!work->candidates[i].kernel && !work->candidates[i].error)
-      return cu_fail(CU_ERROR_OUT_OF_MEMORY, "no host memory left");
+    if (!work->candidates[i].kernel && !work->candidates[i].error) return cu_fail_host_memory();
   if (best_seconds(work) < INFINITY) return true;
   /* One that compiled got further, so says more. */
   const trial *shown = work->trials;

@@ -30,9 +30,7 @@ void cu_arena_merge(cu_arena *arena, cu_arena *other) {
   *other = (cu_arena){0};
 }
 
-bool cu_arena_check(const cu_arena *arena) {
-  return !arena->failed || cu_fail(CU_ERROR_OUT_OF_MEMORY, "no host memory left");
-}
+bool cu_arena_check(const cu_arena *arena) { return !arena->failed || cu_fail_host_memory(); }
 
 static bool make_room(cu_arena *arena) {
   piece *last = arena->pieces;

@@ -69,6 +69,8 @@ bool cu_fail_file(const char *action, const char *path) {
   return cu_fail(CU_ERROR_FILE, "cannot %s %s: %m", action, path);
 }
 
+bool cu_fail_host_memory(void) { return cu_fail(CU_ERROR_OUT_OF_MEMORY, "no host memory left"); }
+
 static bool fail_to_allocate(size_t count, size_t size) {
   return cu_fail(CU_ERROR_OUT_OF_MEMORY, "cannot allocate %.0f bytes of host memory",
                  (double)count * (double)size);

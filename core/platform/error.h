@@ -3,17 +3,7 @@
 #define CU_PLATFORM_ERROR_H
 
 #include "cu/object.h"
-
-#define CU_PRINTF(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
-/* The driver's launch pushes cu out of the processor's instruction cache, so a launch costs as much
-   as the code that it touches. A CU_FLAT function takes in all that it calls, and these two stay
-   out: CU_COLD for what is rare or dwarfed by the driver's work, CU_APART for what must be quick
-   too. */
-#define CU_FLAT __attribute__((flatten, hot))
-#define CU_COLD __attribute__((cold, noinline))
-#define CU_APART __attribute__((noinline))
-#define CU_USUALLY(condition) __builtin_expect(!!(condition), 1)
-#define CU_RARELY(condition) __builtin_expect(!!(condition), 0)
+#include "platform/hints.h"
 
 /* The message gains "cu: " and the kind's name. An argument may be cu_error_detail(). */
 CU_COLD bool cu_fail(cu_error kind, const char *format, ...) CU_PRINTF(2);
@@ -21,6 +11,8 @@ CU_COLD bool cu_fail(cu_error kind, const char *format, ...) CU_PRINTF(2);
 CU_COLD bool cu_fail_within(const char *format, ...) CU_PRINTF(1);
 /* "cannot <action> <path>: <what errno says>" */
 CU_COLD bool cu_fail_file(const char *action, const char *path);
+/* For an allocation whose size says nothing of use. */
+CU_COLD bool cu_fail_host_memory(void);
 /* What the messages of that kind start with: "cu: argument error: ". */
 const char *cu_error_heading(cu_error kind);
 /* The latest message without its heading. */

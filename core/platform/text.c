@@ -39,7 +39,7 @@ char *cu_text_finish(cu_text *text) {
   cu_text_add_bytes(text, "", 0);
   if (!text->failed) return text->data;
   free(text->data);
-  cu_fail(CU_ERROR_OUT_OF_MEMORY, "no host memory left");
+  cu_fail_host_memory();
   return NULL;
 }
 
