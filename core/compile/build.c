@@ -19,7 +19,7 @@ static void add_file_identity(cu_digest *key, const char *path) {
   cu_digest_add(key, &stamp, sizeof stamp);
 }
 
-static cu_digest key_of(const cu_job *job) {
+static cu_digest key_of(const cu_compile_job *job) {
   cu_digest key = job->whole->digest;
   uint64_t facts[] = {CACHE_FORMAT, job->target->interprets, job->target->driver_version != 0,
                       job->instances.count, job->with_lines};
@@ -38,21 +38,21 @@ static cu_digest key_of(const cu_job *job) {
 }
 
 /* The CPU device takes several files of PTX one after another, and links them itself. */
-static cu_bytes joined_ptx(cu_job *job, const cu_unit *units) {
+static cu_bytes joined_ptx(cu_compile_job *job, const cu_unit *units) {
   cu_text text = {0};
   for (size_t i = 0; i < job->whole->inputs.count; i++)
     cu_text_add(&text, "%s%s", i ? "\n" : "", units[i].ptx.data);
   return cu_bytes_of(cu_arena_finish(&job->arena, &text));
 }
 
-static bool load_compiled_inputs(cu_job *job, cu_unit *units) {
+static bool load_compiled_inputs(cu_compile_job *job, cu_unit *units) {
   for (size_t i = 0; i < job->whole->inputs.count; i++)
     if (job->whole->inputs.items[i].format != CU_FORMAT_SOURCE && !cu_load_unit(job, i, &units[i]))
       return false;
   return true;
 }
 
-static bool assemble(cu_job *job, const cu_unit *units) {
+static bool assemble(cu_compile_job *job, const cu_unit *units) {
   bool links = job->whole->inputs.count > 1 || units[0].needs_linking;
   if (links && !cu_check_exports(job, units)) return false;
   job->artifact.ptx = job->target->interprets ? joined_ptx(job, units) : units[0].ptx;
@@ -61,13 +61,13 @@ static bool assemble(cu_job *job, const cu_unit *units) {
          cu_arena_check(&job->arena);
 }
 
-static bool needs_toolkit(const cu_job *job, const cu_unit *units) {
+static bool needs_toolkit(const cu_compile_job *job, const cu_unit *units) {
   for (size_t i = 0; i < job->whole->inputs.count; i++)
     if (job->whole->inputs.items[i].format == CU_FORMAT_SOURCE) return true;
   return !job->target->interprets && (job->whole->inputs.count > 1 || units[0].needs_linking);
 }
 
-static bool fetch(cu_job *job, const cu_cache *cache, cu_digest key) {
+static bool fetch(cu_compile_job *job, const cu_cache *cache, cu_digest key) {
   cu_artifact found;
   bool usable = cu_cache_fetch(&job->arena, cache, key, &found) &&
                 cu_snapshot_adopt(job->whole->snapshot, &found.dependencies);
@@ -76,13 +76,13 @@ static bool fetch(cu_job *job, const cu_cache *cache, cu_digest key) {
 }
 
 /* What cannot be cached has read headers that cu did not see. */
-static bool check_unseen_headers(const cu_job *job) {
+static bool check_unseen_headers(const cu_compile_job *job) {
   const cu_compile_options *options = &job->whole->recipe.options;
   return job->cacheable || cu_snapshot_check_folders(job->whole->snapshot, options->include_dirs,
                                                      options->include_dir_count);
 }
 
-static bool make_artifact(cu_job *job, bool *cached) {
+static bool make_artifact(cu_compile_job *job, bool *cached) {
   cu_unit *units = cu_arena_new(&job->arena, job->whole->inputs.count, sizeof *units);
   if (!units || !load_compiled_inputs(job, units)) return false;
   if (!needs_toolkit(job, units)) return assemble(job, units);
@@ -107,7 +107,7 @@ static bool check_instance(const char *name) {
   return cu_fail(CU_ERROR_ARGUMENT, "\"%.200s\" is not a kernel's name", name);
 }
 
-static cu_program *build(cu_job *job) {
+static cu_program *build(cu_compile_job *job) {
   const char *arch = job->target->arch;
   job->cacheable = true;
   job->with_lines =
@@ -134,12 +134,14 @@ static cu_program *build(cu_job *job) {
 cu_program *cu_program_build(const cu_recipe *recipe, const cu_target *target,
                              const char *const *instances, size_t instance_count) {
   cu_strings names = {(const char **)instances, instance_count, instance_count};
-  return build(&(cu_job){.whole = cu_recipe_whole(recipe), .target = target, .instances = names});
+  return build(
+      &(cu_compile_job){.whole = cu_recipe_whole(recipe), .target = target, .instances = names});
 }
 
 cu_program *cu_build_with_ending(const cu_recipe *recipe, const cu_target *target,
                                  const char *ending) {
-  return build(&(cu_job){.whole = cu_recipe_whole(recipe), .target = target, .ending = ending});
+  return build(
+      &(cu_compile_job){.whole = cu_recipe_whole(recipe), .target = target, .ending = ending});
 }
 
 static void describe_toolkit(cu_text *text, const cu_toolkit *toolkit) {

@@ -6,7 +6,7 @@
 #include "compile/arch.h"
 #include "cu/module.h"
 
-enum { CU_MAX_PARAMETERS = 32768 };
+enum { CU_MAX_KERNEL_PARAMETERS = 32768 };
 
 typedef enum cu_format_kind {
   CU_FORMAT_SOURCE, /* anything that is none of the others */

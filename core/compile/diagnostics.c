@@ -96,7 +96,7 @@ static bool is_host_header(const char *name) {
   return false;
 }
 
-static void advise_on_header(const cu_job *job, const char *name, cu_text *out) {
+static void advise_on_header(const cu_compile_job *job, const char *name, cu_text *out) {
   const cu_compile_options *options = &job->whole->recipe.options;
   const cu_toolkit *toolkit = job->toolkit;
   cu_text_add(out, "\n%s is not in the option headers, nor in any of these folders:", name);
@@ -123,7 +123,7 @@ bool cu_log_wants_newer_arch(const char *log) {
          strstr(log, "\"cluster_group\"");
 }
 
-static void advise(cu_job *job, const cu_input *input, const char *log, cu_text *out) {
+static void advise(cu_compile_job *job, const cu_input *input, const char *log, cu_text *out) {
   const char *includer, *missing = cu_log_missing_header(&job->arena, log, &includer);
   bool host_header = missing && is_host_header(missing);
   if (missing && !host_header)
@@ -148,7 +148,7 @@ static void advise(cu_job *job, const cu_input *input, const char *log, cu_text 
     cu_text_add(out, "\n  %s", job->instances.items[i]);
 }
 
-bool cu_fail_compile(cu_job *job, const cu_input *input, const char *log) {
+bool cu_fail_compile(cu_compile_job *job, const cu_input *input, const char *log) {
   size_t length = strlen(log);
   while (length && cu_is_space(log[length - 1])) length--;
   cu_text message = {0};

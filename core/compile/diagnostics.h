@@ -19,6 +19,6 @@ cu_strings cu_log_implied_headers(cu_arena *arena, const char *log);
 const char *cu_log_without_noise(cu_arena *arena, const char *log);
 
 /* Raises the compile error for a failed input. */
-bool cu_fail_compile(cu_job *job, const cu_input *input, const char *log);
+bool cu_fail_compile(cu_compile_job *job, const cu_input *input, const char *log);
 
 #endif

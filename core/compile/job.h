@@ -6,7 +6,7 @@
 #include "compile/recipe.h"
 #include "platform/toolkit.h"
 
-typedef struct cu_job {
+typedef struct cu_compile_job {
   cu_arena arena;
   const cu_whole_recipe *whole;
   const cu_target *target;
@@ -17,7 +17,7 @@ typedef struct cu_job {
   bool with_lines; /* something will report faults or costs by source line */
   bool cacheable;
   cu_artifact artifact;
-} cu_job;
+} cu_compile_job;
 
 /* The code that came from one input. */
 typedef struct cu_unit {
@@ -28,15 +28,15 @@ typedef struct cu_unit {
 } cu_unit;
 
 /* Both add the input's debug information, and whatever else they learn, to the job's artifact. */
-bool cu_compile_unit(cu_job *job, size_t input, cu_unit *unit);
-bool cu_load_unit(cu_job *job, size_t input, cu_unit *unit);
+bool cu_compile_unit(cu_compile_job *job, size_t input, cu_unit *unit);
+bool cu_load_unit(cu_compile_job *job, size_t input, cu_unit *unit);
 /* cu_compile_unit for every input that is source, several at a time. */
-bool cu_compile_sources(cu_job *job, cu_unit *units);
+bool cu_compile_sources(cu_compile_job *job, cu_unit *units);
 
 /* Refuses a name that two units define. */
-bool cu_check_exports(cu_job *job, const cu_unit *units);
+bool cu_check_exports(cu_compile_job *job, const cu_unit *units);
 /* Makes the artifact's cubin from one unit for each input. */
-bool cu_link_units(cu_job *job, const cu_unit *units);
+bool cu_link_units(cu_compile_job *job, const cu_unit *units);
 
 /* Whether the code calls the device runtime. */
 bool cu_listing_launches(const cu_listing *listing);

@@ -4,7 +4,7 @@
 #include "platform/nvjitlink.h"
 
 typedef struct linker {
-  cu_job *job;
+  cu_compile_job *job;
   cu_nvjitlink api;
   nvJitLinkHandle handle;
 } linker;
@@ -54,7 +54,7 @@ static bool add_unit(linker *in, const cu_input *input, const cu_unit *unit) {
   return add(in, NVJITLINK_INPUT_PTX, unit->ptx, input->name);
 }
 
-static void depend_on(cu_job *job, const char *path) {
+static void depend_on(cu_compile_job *job, const char *path) {
   cu_dependency dependency = {path, false, cu_file_stamp(path)};
   CU_APPEND(&job->arena, job->artifact.dependencies, dependency);
 }
@@ -73,7 +73,7 @@ static bool add_device_runtime(linker *in) {
 }
 
 static bool link_all(linker *in, const cu_unit *units) {
-  cu_job *job = in->job;
+  cu_compile_job *job = in->job;
   const char *name = job->whole->inputs.items[0].name;
   bool launches = false;
   for (size_t i = 0; i < job->whole->inputs.count; i++) {
@@ -91,7 +91,7 @@ static bool link_all(linker *in, const cu_unit *units) {
 }
 
 /* nvJitLink would only print its complaint, and then succeed or crash. */
-bool cu_check_exports(cu_job *job, const cu_unit *units) {
+bool cu_check_exports(cu_compile_job *job, const cu_unit *units) {
   cu_table definers = {0};
   for (size_t i = 0; i < job->whole->inputs.count; i++) {
     const cu_input *input = &job->whole->inputs.items[i];
@@ -129,7 +129,7 @@ static void add_lto_flags(cu_arena *arena, const cu_compile_options *options, cu
   if (registers) CU_APPEND(arena, *flags, cu_arena_format(arena, "-maxrregcount=%s", registers));
 }
 
-bool cu_link_units(cu_job *job, const cu_unit *units) {
+bool cu_link_units(cu_compile_job *job, const cu_unit *units) {
   linker in = {.job = job};
   if (!cu_nvjitlink_load(job->toolkit, &in.api)) return false;
   depend_on(job, job->toolkit->nvjitlink);

@@ -16,7 +16,7 @@ static bool fail_without_ptx(const cu_input *input, const char *what) {
       input->name, what);
 }
 
-static bool fail_for_arch(cu_job *job, const cu_input *input, const char *built_for) {
+static bool fail_for_arch(cu_compile_job *job, const cu_input *input, const char *built_for) {
   return cu_fail(CU_ERROR_COMPILE,
                  "%s was compiled for %s, which does not run on %s. Compile it "
                  "with -arch=%s",
@@ -24,11 +24,11 @@ static bool fail_for_arch(cu_job *job, const cu_input *input, const char *built_
 }
 
 /* The GPU that the code must fit, or NULL. The CPU device judges each instruction by itself. */
-static const cu_arch *gpu_of(const cu_job *job) {
+static const cu_arch *gpu_of(const cu_compile_job *job) {
   return job->arch.number && !job->target->interprets ? &job->arch : NULL;
 }
 
-static bool read_code(cu_job *job, const cu_input *input, cu_unit *unit) {
+static bool read_code(cu_compile_job *job, const cu_input *input, cu_unit *unit) {
   bool as_cubin = unit->cubin.size && !job->target->interprets;
   cu_listing listing;
   cu_debug_info debug;
@@ -48,12 +48,14 @@ static bool read_code(cu_job *job, const cu_input *input, cu_unit *unit) {
 }
 
 /* For code that only nvJitLink can see into. */
-static bool leave_to_linker(cu_job *job, const cu_input *input, cu_unit *unit, const char *what) {
+static bool leave_to_linker(cu_compile_job *job, const cu_input *input, cu_unit *unit,
+                            const char *what) {
   unit->needs_linking = unit->launches = true;
   return !job->target->interprets || fail_without_ptx(input, what);
 }
 
-static bool load_fatbin(cu_job *job, const cu_input *input, cu_bytes fatbin, cu_unit *unit) {
+static bool load_fatbin(cu_compile_job *job, const cu_input *input, cu_bytes fatbin,
+                        cu_unit *unit) {
   const char *contents;
   const cu_arch *device = job->arch.number ? &job->arch : NULL;
   bool interprets = job->target->interprets;
@@ -71,7 +73,7 @@ static bool load_fatbin(cu_job *job, const cu_input *input, cu_bytes fatbin, cu_
 }
 
 /* Damage is the first thing to tell of. */
-static bool refuse_cubin(cu_job *job, const cu_input *input) {
+static bool refuse_cubin(cu_compile_job *job, const cu_input *input) {
   cu_listing listing;
   if (!cu_read_cubin(&job->arena, input->bytes, &listing, NULL))
     return cu_fail_within("%s: ", input->name);
@@ -79,7 +81,7 @@ static bool refuse_cubin(cu_job *job, const cu_input *input) {
   return fail_without_ptx(input, cu_arena_format(&job->arena, "a cubin for %s", arch));
 }
 
-bool cu_load_unit(cu_job *job, size_t index, cu_unit *unit) {
+bool cu_load_unit(cu_compile_job *job, size_t index, cu_unit *unit) {
   const cu_input *input = &job->whole->inputs.items[index];
   bool interprets = job->target->interprets;
   cu_bytes fatbin;

@@ -169,7 +169,8 @@ static void read_kernel(scanner *in, cu_listing *listing) {
       /* As in a cubin, so that their sum cannot overflow. */
       if (size > UINT16_MAX) refuse(in, "a parameter is larger than any kernel can take");
       CU_APPEND(in->arena, kernel.parameter_sizes, size);
-      if (kernel.parameter_sizes.count > CU_MAX_PARAMETERS) refuse(in, "too many parameters");
+      if (kernel.parameter_sizes.count > CU_MAX_KERNEL_PARAMETERS)
+        refuse(in, "too many parameters");
     } while (has_more(in) && accept(in, ","));
     if (!accept(in, ")")) refuse(in, "a kernel's parameters do not end");
   }

@@ -7,7 +7,7 @@
 enum { MAX_AT_ONCE = 8 };
 
 typedef struct task {
-  cu_job job;
+  cu_compile_job job;
   size_t input;
   cu_unit *unit;
   pthread_t thread;
@@ -24,7 +24,7 @@ static void *run(void *argument) {
   return NULL;
 }
 
-static void gather(cu_job *job, cu_job *part) {
+static void gather(cu_compile_job *job, cu_compile_job *part) {
   cu_arena *arena = &job->arena;
   cu_artifact *whole = &job->artifact, *made = &part->artifact;
   cu_arena_merge(arena, &part->arena);
@@ -38,7 +38,7 @@ static void gather(cu_job *job, cu_job *part) {
     CU_APPEND(arena, whole->dependencies, made->dependencies.items[i]);
 }
 
-static bool run_together(cu_job *job, task *tasks, size_t count) {
+static bool run_together(cu_compile_job *job, task *tasks, size_t count) {
   for (size_t i = 1; i < count; i++)
     tasks[i].has_thread = pthread_create(&tasks[i].thread, NULL, run, &tasks[i]) == 0;
   for (size_t i = 0; i < count; i++) {
@@ -54,8 +54,8 @@ static bool run_together(cu_job *job, task *tasks, size_t count) {
   return true;
 }
 
-bool cu_compile_sources(cu_job *job, cu_unit *units) {
-  cu_job blank = *job;
+bool cu_compile_sources(cu_compile_job *job, cu_unit *units) {
+  cu_compile_job blank = *job;
   blank.arena = (cu_arena){0};
   blank.artifact = (cu_artifact){.log = ""};
   for (size_t input = 0; input < job->whole->inputs.count;) {

@@ -18,7 +18,7 @@ enum { CROWD = 4 };
 static atomic_int under_way;
 
 typedef struct compilation {
-  cu_job *job;
+  cu_compile_job *job;
   cu_arena *arena;
   const cu_compile_options *options;
   const cu_input *input;
@@ -36,7 +36,7 @@ typedef struct compilation {
 
 /* A GPU that is newer than NVRTC gets PTX for the newest architecture that NVRTC knows. */
 static bool choose_arch(compilation *work) {
-  const cu_job *job = work->job;
+  const cu_compile_job *job = work->job;
   int count = 0, newest = 0;
   work->nvrtc.GetNumSupportedArchs(&count);
   int *known = cu_arena_new(work->arena, (size_t)count + 1, sizeof *known);
@@ -360,7 +360,7 @@ static const char *instance_expression(cu_arena *arena, const char *name) {
 }
 
 static void prepare(compilation *work, size_t index) {
-  const cu_job *job = work->job;
+  const cu_compile_job *job = work->job;
   bool lto = work->options->lto && !job->target->interprets;
   work->relocatable = job->whole->relocatable || job->whole->inputs.count > 1 || lto;
   const char *source = work->input->bytes.data;
@@ -381,7 +381,7 @@ static void prepare(compilation *work, size_t index) {
   work->source = cu_includes_follow(&work->includes, source, work->input->folder);
 }
 
-bool cu_compile_unit(cu_job *job, size_t input, cu_unit *unit) {
+bool cu_compile_unit(cu_compile_job *job, size_t input, cu_unit *unit) {
   compilation work = {.job = job,
                       .arena = &job->arena,
                       .options = &job->whole->recipe.options,

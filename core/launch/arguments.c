@@ -103,7 +103,7 @@ void cu_arguments_begin(cu_arguments *arguments, const cu_entry *entry) {
 
 void cu_arguments_end(cu_arguments *arguments) {
   if (CU_RARELY(arguments->textures)) free(arguments->textures);
-  if (arguments->host) cu_host_free(arguments);
+  if (arguments->host) cu_host_data_free(arguments);
   if (CU_RARELY(arguments->uses != arguments->usual_uses)) free(arguments->uses);
   if (CU_RARELY(arguments->parameters != arguments->usual_parameters)) free(arguments->parameters);
 }
@@ -152,7 +152,8 @@ static bool convert(cu_arguments *arguments, const cu_signature *signature, size
       return use_array(arguments, type, array);
     }
     if (value->kind == CU_VALUE_TENSOR) return convert_tensor(arguments, type, value, bytes);
-    if (signature->typed && is_host_data(type, value)) return cu_host_read(arguments, index, value);
+    if (signature->typed && is_host_data(type, value))
+      return cu_host_data_read(arguments, index, value);
   }
   return signature->typed ? cu_encode(type, value, bytes, &arguments->nested)
                           : convert_untyped(arguments, type, value, bytes);

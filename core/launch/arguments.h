@@ -39,9 +39,9 @@ bool cu_arguments_use(cu_arguments *arguments, cu_use use);
 
 /* Host data for a pointer parameter: read and checked now, copied in once the device is known, and
    copied back after the launch. */
-CU_COLD bool cu_host_read(cu_arguments *arguments, size_t parameter, const cu_value *value);
-bool cu_host_upload(cu_arguments *arguments, cu_device *device);
-bool cu_host_copy_back(cu_arguments *arguments);
-CU_COLD void cu_host_free(cu_arguments *arguments);
+CU_COLD bool cu_host_data_read(cu_arguments *arguments, size_t parameter, const cu_value *value);
+bool cu_host_data_upload(cu_arguments *arguments, cu_device *device);
+bool cu_host_data_copy_back(cu_arguments *arguments);
+CU_COLD void cu_host_data_free(cu_arguments *arguments);
 
 #endif

@@ -85,7 +85,7 @@ static bool share_with_earlier(cu_arguments *arguments, cu_host_argument *host) 
   return true;
 }
 
-bool cu_host_read(cu_arguments *arguments, size_t parameter, const cu_value *value) {
+bool cu_host_data_read(cu_arguments *arguments, size_t parameter, const cu_value *value) {
   if (!cu_reserve(&arguments->host, &arguments->host_capacity, arguments->host_count + 1,
                   sizeof *arguments->host))
     return false;
@@ -111,7 +111,7 @@ static cu_span span_of(const cu_arguments *arguments, const cu_host_argument *ho
   return (cu_span){block, block->address, host->size};
 }
 
-bool cu_host_upload(cu_arguments *arguments, cu_device *device) {
+bool cu_host_data_upload(cu_arguments *arguments, cu_device *device) {
   for (size_t i = 0; i < arguments->host_count; i++) {
     cu_host_argument *host = &arguments->host[i];
     if (host->first == i) {
@@ -134,7 +134,7 @@ static bool copy_back(const cu_host_argument *host, cu_span span) {
   return ok;
 }
 
-bool cu_host_copy_back(cu_arguments *arguments) {
+bool cu_host_data_copy_back(cu_arguments *arguments) {
   for (size_t i = 0; i < arguments->host_count; i++) {
     const cu_host_argument *host = &arguments->host[i];
     if (host->writes && !copy_back(host, span_of(arguments, host))) return false;
@@ -142,7 +142,7 @@ bool cu_host_copy_back(cu_arguments *arguments) {
   return true;
 }
 
-void cu_host_free(cu_arguments *arguments) {
+void cu_host_data_free(cu_arguments *arguments) {
   for (size_t i = 0; i < arguments->host_count; i++) {
     free(arguments->host[i].packed.bytes);
     cu_release(arguments->host[i].block);

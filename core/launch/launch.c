@@ -75,8 +75,8 @@ static bool submit(cu_arguments *arguments, const cu_binding *binding, cu_stream
 static CU_COLD bool submit_with_host_data(cu_arguments *arguments, const cu_binding *binding,
                                           cu_stream *stream, const cu_launch_request *request) {
   if (!cu_stream_push(stream)) return false;
-  bool ok = cu_host_upload(arguments, binding->device) &&
-            submit(arguments, binding, stream, request) && cu_host_copy_back(arguments);
+  bool ok = cu_host_data_upload(arguments, binding->device) &&
+            submit(arguments, binding, stream, request) && cu_host_data_copy_back(arguments);
   return cu_stream_pop(stream) && ok;
 }
 

@@ -13,7 +13,7 @@ static bool read_text_item(const cu_value *value, void *item) {
 }
 
 static bool read_bytes_item(const cu_value *value, void *item) {
-  return cu_read_bytes(value, item);
+  return cu_read_string_bytes(value, item);
 }
 
 static void *read_list(const cu_value *list, item_reader *read, size_t item_size, size_t *count) {
@@ -54,7 +54,8 @@ static bool read_digits(const cu_value *value, cu_bytes *text) {
 }
 
 bool cu_read_definition(const cu_value *value, cu_bytes *text) {
-  if (value->kind == CU_VALUE_STRING) return cu_read_text(value) && cu_read_bytes(value, text);
+  if (value->kind == CU_VALUE_STRING)
+    return cu_read_text(value) && cu_read_string_bytes(value, text);
   if (value->kind != CU_VALUE_BOOLEAN) return read_digits(value, text);
   *text = (cu_bytes){value->as.boolean ? "1" : "0", 1};
   return true;
@@ -91,7 +92,7 @@ const cu_compile_options *cu_take_compile_options(cu_compile_options *options) {
   options->defines = take_named_texts("defines", cu_read_definition, &options->define_count);
   options->include_dirs =
       take_list("include_dirs", read_text_item, sizeof(char *), &options->include_dir_count);
-  options->headers = take_named_texts("headers", cu_read_bytes, &options->header_count);
+  options->headers = take_named_texts("headers", cu_read_string_bytes, &options->header_count);
   options->flags = take_list("flags", read_text_item, sizeof(char *), &options->flag_count);
   options->arch = cu_take_text("arch", CU_OPTION);
   options->link = take_list("link", read_bytes_item, sizeof(cu_bytes), &options->link_count);

@@ -44,7 +44,7 @@ static bool read_buffer_bytes(const cu_value *value, cu_bytes *bytes) {
   return !gaps || !size || cu_refuse(value, "contiguous bytes");
 }
 
-bool cu_read_bytes(const cu_value *value, cu_bytes *bytes) {
+bool cu_read_string_bytes(const cu_value *value, cu_bytes *bytes) {
   cu_value data = cu_prefer_buffer(value);
   if (data.kind == CU_VALUE_BUFFER) return read_buffer_bytes(&data, bytes);
   if (data.kind != CU_VALUE_STRING) return cu_refuse(value, "a string or bytes");
@@ -55,7 +55,7 @@ bool cu_read_bytes(const cu_value *value, cu_bytes *bytes) {
 cu_bytes cu_take_bytes(const char *name, cu_need need) {
   const cu_value *value = cu_take(name, need);
   cu_bytes bytes = {0};
-  if (value) cu_converted(cu_read_bytes(value, &bytes));
+  if (value) cu_converted(cu_read_string_bytes(value, &bytes));
   return bytes;
 }
 

@@ -48,7 +48,7 @@ static inline void *cu_take_self(void) {
 }
 
 /* A string, or a buffer with no gaps. */
-bool cu_read_bytes(const cu_value *value, cu_bytes *bytes);
+bool cu_read_string_bytes(const cu_value *value, cu_bytes *bytes);
 
 /* A define's value, as text that lasts until the call ends. */
 bool cu_read_definition(const cu_value *value, cu_bytes *text);

@@ -4,7 +4,7 @@
 #include "compile/job.h"
 
 static void load(const cu_recipe *recipe, cu_target target, cu_arch arch) {
-  cu_job job = {.whole = cu_recipe_whole(recipe), .target = &target, .arch = arch};
+  cu_compile_job job = {.whole = cu_recipe_whole(recipe), .target = &target, .arch = arch};
   cu_unit unit = {0};
   if (cu_load_unit(&job, 0, &unit) && (unit.ptx.size || unit.cubin.size)) {
     job.artifact.log = "";
