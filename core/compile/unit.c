@@ -1,9 +1,8 @@
 /* Compiles one source. NVRTC runs twice at once: for the code, and with -G for the debug
    information that signatures are read from. Where its log shows that the source needs something
    that cu can supply, it runs again with that. */
+#include "compile/compilation.h"
 #include "compile/diagnostics.h"
-#include "compile/job.h"
-#include "compile/pass.h"
 #include "compile/precompiled.h"
 #include "compile/probe.h"
 #include "compile/source_text.h"
@@ -17,25 +16,8 @@ enum { CROWD = 4 };
 
 static atomic_int under_way;
 
-typedef struct compilation {
-  cu_compile_job *job;
-  cu_arena *arena;
-  const cu_compile_options *options;
-  const cu_input *input;
-  cu_nvrtc nvrtc, debug_nvrtc;
-  cu_arch arch;
-  cu_includes includes;
-  const char *source;         /* with its includes rewritten */
-  cu_strings implied_headers; /* that it turned out to need */
-  bool relocatable;
-  bool avoids_precompiled;
-  bool minimal, avoids_minimal;
-  size_t precompiled_length; /* of the passes' source */
-  cu_pass code, debug;
-} compilation;
-
 /* A GPU that is newer than NVRTC gets PTX for the newest architecture that NVRTC knows. */
-static bool choose_arch(compilation *work) {
+static bool choose_arch(cu_compilation *work) {
   const cu_compile_job *job = work->job;
   int count = 0, newest = 0;
   work->nvrtc.GetNumSupportedArchs(&count);
@@ -56,97 +38,9 @@ static bool choose_arch(compilation *work) {
                  newest ? "" : ". For an older GPU, set CUDA_HOME to a CUDA 12 toolkit");
 }
 
-/* NVRTC's built-in header must see these. It must not see the rest: it has names like T and x. */
-static bool is_for_nvrtc(const char *macro) {
-  return cu_starts_with(macro, "__") || cu_starts_with(macro, "CUDA_") || cu_same(macro, "NDEBUG");
-}
-
-/* Whether the user's own flags define __CUDACC_DEBUG__. */
-static bool asks_for_debug(const cu_compile_options *options) {
-  bool debug = false, optimised = false;
-  for (size_t i = 0; i < options->flag_count; i++) {
-    const char *name = options->flags[i] + strspn(options->flags[i], "-");
-    debug |= cu_same(name, "G") || cu_same(name, "device-debug");
-    optimised |= cu_starts_with(name, "dopt");
-  }
-  return debug && !optimised;
-}
-
-static void add_folder_flags(cu_arena *arena, cu_strings *flags, const cu_strings *folders) {
-  for (size_t i = 0; i < folders->count; i++)
-    CU_APPEND(arena, *flags, cu_arena_format(arena, "--include-path=%s", folders->items[i]));
-}
-
-static cu_strings common_flags(compilation *work, cu_arch arch) {
-  cu_arena *arena = work->arena;
-  const cu_toolkit *toolkit = work->job->toolkit;
-  cu_strings flags = {0};
-  CU_APPEND(arena, flags, cu_arena_format(arena, "-arch=%s", cu_arch_name(arena, arch)));
-  CU_APPEND(arena, flags, "-default-device");
-  CU_APPEND(arena, flags, "-device-int128");
-  CU_APPEND(arena, flags, "-modify-stack-limit=false");
-  /* NVRTC's own cache would start the driver. */
-  if (cu_toolkit_at_least(toolkit, 12, 9)) CU_APPEND(arena, flags, "-no-cache");
-  if (work->minimal) CU_APPEND(arena, flags, "-minimal");
-  if (work->relocatable && !work->job->whole->relocatable) CU_APPEND(arena, flags, "-rdc=true");
-  if (work->includes.needs_folders) add_folder_flags(arena, &flags, &work->includes.user_folders);
-  add_folder_flags(arena, &flags, &work->includes.system_folders);
-  for (size_t i = 0; i < work->options->define_count; i++) {
-    const cu_named_text *define = &work->options->defines[i];
-    if (is_for_nvrtc(define->name))
-      CU_APPEND(arena, flags, cu_arena_format(arena, "-D%s=%s", define->name, define->text.data));
-  }
-  return flags;
-}
-
-static cu_strings code_flags(compilation *work) {
-  cu_strings flags = common_flags(work, work->arch);
-  if (work->code.gives_lto) CU_APPEND(work->arena, flags, "-dlto");
-  if (work->job->with_lines && !asks_for_debug(work->options))
-    CU_APPEND(work->arena, flags, "-lineinfo");
-  for (size_t i = 0; i < work->options->flag_count; i++)
-    if (!cu_starts_with(work->options->flags[i], CU_PRE_INCLUDE))
-      CU_APPEND(work->arena, flags, work->options->flags[i]);
-  return flags;
-}
-
-/* Only to PTX, since ptxas may refuse unoptimised code that it accepts when optimised. */
-static cu_strings debug_flags(compilation *work) {
-  static const char *const left_out[] = {
-      CU_PRE_INCLUDE, "-dopt", "--dopt", "-Ofc", "--Ofast", "-lineinfo", "--generate-line-info"};
-  cu_arch arch = work->arch;
-  arch.is_virtual = true;
-  cu_strings flags = common_flags(work, arch);
-  CU_APPEND(work->arena, flags, "-G");
-  CU_APPEND(work->arena, flags, "-w");
-  if (!asks_for_debug(work->options)) CU_APPEND(work->arena, flags, "-U__CUDACC_DEBUG__");
-  for (size_t i = 0; i < work->options->flag_count; i++) {
-    const char *flag = work->options->flags[i];
-    if (!cu_starts_with_any(flag, left_out, CU_COUNT(left_out)))
-      CU_APPEND(work->arena, flags, flag);
-    else if (i + 1 < work->options->flag_count && *work->options->flags[i + 1] != '-')
-      i++;
-  }
-  return flags;
-}
-
-/* The defines and forced includes that the options ask for. */
-static const char *option_lines(compilation *work) {
-  const cu_compile_options *options = work->options;
-  cu_text text = {0};
-  for (size_t i = 0; i < options->define_count; i++)
-    if (!is_for_nvrtc(options->defines[i].name))
-      cu_text_add(&text, "#define %s %s\n", options->defines[i].name,
-                  options->defines[i].text.data);
-  for (size_t i = 0; i < options->flag_count; i++)
-    if (cu_starts_with(options->flags[i], CU_PRE_INCLUDE))
-      cu_text_add(&text, "#include \"%s\"\n", options->flags[i] + strlen(CU_PRE_INCLUDE));
-  return cu_includes_follow(&work->includes, cu_arena_finish(work->arena, &text), NULL);
-}
-
 /* What comes before the source. cu's headers are first, out of reach of the user's macros. */
-static const char *prelude(compilation *work) {
-  const char *from_options = option_lines(work);
+static const char *prelude(cu_compilation *work) {
+  const char *from_options = cu_option_lines(work);
   cu_text text = {0};
   if (work->includes.uses_assert) cu_text_add(&text, "#include <cu/compile/standard/assert.h>\n");
   for (size_t i = 0; i < work->implied_headers.count; i++)
@@ -155,11 +49,11 @@ static const char *prelude(compilation *work) {
   return cu_arena_format(work->arena, "%s%s", own, from_options);
 }
 
-static bool is_heavy(const compilation *work) {
+static bool is_heavy(const cu_compilation *work) {
   return work->includes.toolkit_file_count >= HEAVY_FILE_COUNT;
 }
 
-static bool may_precompile(const compilation *work, const char *before_source) {
+static bool may_precompile(const cu_compilation *work, const char *before_source) {
   const cu_toolkit *toolkit = work->job->toolkit;
   const cu_includes *includes = &work->includes;
   return cu_toolkit_at_least(toolkit, 12, 8) && is_heavy(work) && !work->avoids_precompiled &&
@@ -168,7 +62,7 @@ static bool may_precompile(const compilation *work, const char *before_source) {
 }
 
 /* A precompiled header cannot follow a #line, so the lines for it move ahead of that. */
-static const char *whole_source(compilation *work) {
+static const char *whole_source(cu_compilation *work) {
   const char *before = prelude(work), *source = work->source;
   size_t moved = may_precompile(work, before) ? cu_precompilable_length(source) : 0;
   cu_text text = {0};
@@ -181,7 +75,7 @@ static const char *whole_source(compilation *work) {
   return cu_arena_finish(work->arena, &text);
 }
 
-static void begin_precompiled(compilation *work, cu_pass *pass, cu_precompiled *use) {
+static void begin_precompiled(cu_compilation *work, cu_pass *pass, cu_precompiled *use) {
   *use = (cu_precompiled){.file = -1};
   if (!work->precompiled_length || work->arena->failed) return;
   cu_digest key = work->includes.toolkit_state;
@@ -193,10 +87,10 @@ static void begin_precompiled(compilation *work, cu_pass *pass, cu_precompiled *
 }
 
 /* Runs the debug pass, and the code's unless only a probe is wanted. */
-static bool run_passes(compilation *work, bool with_code) {
+static bool run_passes(cu_compilation *work, bool with_code) {
   cu_precompiled for_code = {.file = -1}, for_debug;
-  work->code.flags = code_flags(work);
-  work->debug.flags = debug_flags(work);
+  work->code.flags = cu_code_flags(work);
+  work->debug.flags = cu_debug_flags(work);
   if (with_code) begin_precompiled(work, &work->code, &for_code);
   begin_precompiled(work, &work->debug, &for_debug);
   bool ran =
@@ -218,7 +112,7 @@ static bool may_use_runtime(const char *text) {
 
 /* A small compile spends a quarter of its time on NVRTC's declarations of textures and the runtime
    API, which -minimal leaves out. A source that needs them after all fails, and is tried again. */
-static bool may_be_minimal(const compilation *work) {
+static bool may_be_minimal(const cu_compilation *work) {
   const cu_toolkit *toolkit = work->job->toolkit;
   const cu_includes *includes = &work->includes;
   if (!cu_toolkit_at_least(toolkit, 12, 4) || work->avoids_minimal ||
@@ -229,7 +123,7 @@ static bool may_be_minimal(const compilation *work) {
   return !may_use_runtime(work->code.source);
 }
 
-static bool attempt(compilation *work) {
+static bool attempt(cu_compilation *work) {
   work->code.source = work->debug.source = whole_source(work);
   work->minimal = may_be_minimal(work);
   if (is_heavy(work) || under_way >= CROWD)
@@ -243,7 +137,7 @@ static bool attempt(compilation *work) {
   return !work->avoids_precompiled || attempt(work);
 }
 
-static bool add_implied_headers(compilation *work, const char *log) {
+static bool add_implied_headers(cu_compilation *work, const char *log) {
   cu_strings wanted = cu_log_implied_headers(work->arena, log), *added = &work->implied_headers;
   size_t count_before = added->count;
   for (size_t i = 0; i < wanted.count; i++) {
@@ -255,7 +149,7 @@ static bool add_implied_headers(compilation *work, const char *log) {
 }
 
 /* The CPU device then refuses only the kernels that use what it lacks. */
-static bool raise_interpreted_arch(compilation *work, const char *log) {
+static bool raise_interpreted_arch(cu_compilation *work, const char *log) {
   static const cu_arch with_clusters = {.number = 90, .suffix = 'a'};
   bool raises = work->job->target->interprets && work->arch.number < with_clusters.number &&
                 cu_log_wants_newer_arch(log);
@@ -264,7 +158,7 @@ static bool raise_interpreted_arch(compilation *work, const char *log) {
 }
 
 /* Whether the log asks for anything that another attempt can have. */
-static bool remedy(compilation *work, const char *log) {
+static bool remedy(cu_compilation *work, const char *log) {
   const char *includer, *missing = cu_log_missing_header(work->arena, log, &includer);
   if (missing) {
     bool in_source = cu_same(includer, work->input->name);
@@ -277,7 +171,7 @@ static bool remedy(compilation *work, const char *log) {
   return add_implied_headers(work, log) || becomes_relocatable;
 }
 
-static const char *log_for_user(compilation *work) {
+static const char *log_for_user(cu_compilation *work) {
   const char *log = cu_log_without_noise(work->arena, work->code.log);
   if (!*log && work->code.result) log = work->nvrtc.GetErrorString(work->code.result);
   log = cu_replace_all(work->arena, log, cu_arena_format(work->arena, "%s(", work->code.name),
@@ -286,7 +180,7 @@ static const char *log_for_user(compilation *work) {
   return cu_replace_all(work->arena, log, work->code.name, work->input->name);
 }
 
-static bool compile(compilation *work) {
+static bool compile(cu_compilation *work) {
   for (int attempts = 1;; attempts++) {
     if (!attempt(work)) return false;
     if (work->code.result == NVRTC_SUCCESS) return true;
@@ -300,7 +194,7 @@ static bool compile(compilation *work) {
 }
 
 /* Reads the debug pass's results, and repeats it while a probe may complete more structs. */
-static bool read_debug_info(compilation *work, cu_unit *unit) {
+static bool read_debug_info(cu_compilation *work, cu_unit *unit) {
   cu_debug_info debug = {0};
   const char *latest_probe = "";
   for (int probes = 0; work->debug.result == NVRTC_SUCCESS; probes++) {
@@ -323,7 +217,7 @@ static bool read_debug_info(compilation *work, cu_unit *unit) {
 }
 
 /* NVRTC puts the current folder before a relative name, which is not what the user called it. */
-static const char *with_given_filename(compilation *work, const char *ptx) {
+static const char *with_given_filename(cu_compilation *work, const char *ptx) {
   const char *name = work->input->name, *absolute = cu_absolute_path(work->arena, name);
   if (!absolute) return ptx;
   cu_text old = {0}, fresh = {0};
@@ -333,7 +227,7 @@ static const char *with_given_filename(compilation *work, const char *ptx) {
                         cu_arena_finish(work->arena, &fresh));
 }
 
-static void keep_results(compilation *work, cu_unit *unit) {
+static void keep_results(cu_compilation *work, cu_unit *unit) {
   cu_arena *arena = work->arena;
   cu_artifact *artifact = &work->job->artifact;
   unit->ptx = cu_bytes_of(with_given_filename(work, work->code.ptx.data));
@@ -359,7 +253,7 @@ static const char *instance_expression(cu_arena *arena, const char *name) {
   return name;
 }
 
-static void prepare(compilation *work, size_t index) {
+static void prepare(cu_compilation *work, size_t index) {
   const cu_compile_job *job = work->job;
   bool lto = work->options->lto && !job->target->interprets;
   work->relocatable = job->whole->relocatable || job->whole->inputs.count > 1 || lto;
@@ -382,10 +276,10 @@ static void prepare(compilation *work, size_t index) {
 }
 
 bool cu_compile_unit(cu_compile_job *job, size_t input, cu_unit *unit) {
-  compilation work = {.job = job,
-                      .arena = &job->arena,
-                      .options = &job->whole->recipe.options,
-                      .input = &job->whole->inputs.items[input]};
+  cu_compilation work = {.job = job,
+                         .arena = &job->arena,
+                         .options = &job->whole->recipe.options,
+                         .input = &job->whole->inputs.items[input]};
   if (!cu_nvrtc_load(job->toolkit, &work.nvrtc) || !choose_arch(&work)) return false;
   prepare(&work, input);
   under_way++;
