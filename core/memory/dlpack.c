@@ -87,13 +87,6 @@ static void end_export(exported *tensor) {
 static void end_versioned(DLManagedTensorVersioned *self) { end_export(self->manager_ctx); }
 static void end_legacy(DLManagedTensor *self) { end_export(self->manager_ctx); }
 
-static bool scalar_shape(const cu_array *array, cu_shape *shape) {
-  cu_array_shape(array, shape);
-  for (const cu_type *type = array->dtype; cu_type_has_items(type); type = type->element)
-    if (!cu_shape_append(shape, (int64_t)type->count)) return false;
-  return true;
-}
-
 static bool hand_over(cu_array *array, DLDevice place, intptr_t stream) {
   if (!cu_refuse_if_recording("sharing an array")) return false;
   if (place.device_type == kDLCUDA) return claim(array, stream);
@@ -118,7 +111,7 @@ static exported *export_to(cu_array *array, DLDevice place, intptr_t stream) {
   }
   cu_shape shape;
   bool on_side_stream = place.device_type == kDLCUDA && stream > CU_DLPACK_PER_THREAD_STREAM;
-  if (!scalar_shape(array, &shape) ||
+  if (!cu_array_scalar_shape(array, &shape) ||
       (on_side_stream && !make_room_to_park(cu_array_device(array), stream)) ||
       !hand_over(array, place, stream))
     return NULL;
@@ -244,7 +237,7 @@ bool cu_cuda_array_interface(cu_array *array, cu_value *result) {
     return cu_fail(CU_ERROR_GENERAL, "the CUDA array interface has no element type for %s",
                    array->dtype->name);
   cu_shape shape;
-  if (!scalar_shape(array, &shape) ||
+  if (!cu_array_scalar_shape(array, &shape) ||
       !hand_over(array, (DLDevice){kDLCUDA, 0}, CU_DLPACK_LEGACY_STREAM))
     return false;
   cu_value extents[CU_MAX_RANK];

@@ -29,10 +29,7 @@ const cu_type *cu_numpy_type(const cu_type *dtype) {
 const char *cu_numpy_typestr(const cu_type *dtype) { return exact_typestr(cu_numpy_type(dtype)); }
 
 bool cu_numpy_shape(const cu_array *array, cu_shape *shape) {
-  cu_array_shape(array, shape);
-  for (const cu_type *type = array->dtype; cu_type_has_items(type); type = type->element)
-    if (!cu_shape_append(shape, (int64_t)type->count)) return cu_fail_within("the result ");
-  return true;
+  return cu_array_scalar_shape(array, shape) || cu_fail_within("the result ");
 }
 
 static void add_descr(cu_text *text, const cu_type *type);

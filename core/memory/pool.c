@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "memory/pointees.h"
+#include "platform/arithmetic.h"
 #include "platform/fault.h"
 #include "platform/script.h"
 #include "queue/foreign.h"
@@ -37,7 +38,7 @@ static pool *pool_of(const cu_block *block) { return &pools[block->resource.devi
 /* A checking device reports an access one byte past the end, so gets the exact size. */
 static size_t capacity_for(const cu_device *device, size_t size) {
   bool exact = device->checks_memory || size > LARGEST_SPARE;
-  return exact ? size : (size + GRANULE - 1) / GRANULE * GRANULE;
+  return exact ? size : cu_round_up(size, GRANULE);
 }
 
 /* The driver's threshold counts used memory too, so it has to follow that. Call it in a visit. */
