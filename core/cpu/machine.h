@@ -10,6 +10,10 @@
 
 enum {
   CPU_MAX_BLOCK_THREADS = 1024,
+  CPU_MAX_BLOCK_Z = 64,
+  CPU_MAX_GRID_X = INT32_MAX,
+  CPU_MAX_GRID_YZ = 65535,
+  CPU_RESERVED_SHARED = 1024, /* for each block */
   CPU_DEFAULT_SHARED = 48 * 1024,
   CPU_MAX_SHARED = 163 * 1024, /* as on sm_80, which the device's code is compiled for */
   CPU_MULTIPROCESSORS = 4,     /* fixed, so that occupancy and results do not depend on the host */

@@ -24,7 +24,6 @@ enum {
   RESTING_BYTES = 32 << 20, /* of each size of small slot, freed and not yet reused */
   RESTING_LARGE_SLOTS = 32, /* these hold addresses, but no memory */
   POISONED_END = 256 * 1024,
-  POISON = 0xff,
 };
 
 typedef struct slot {
@@ -210,8 +209,8 @@ uint64_t cpu_memory_allocate_pooled(size_t size, cpu_pool *pool) {
 void cpu_memory_poison(uint64_t base, size_t size) {
   size_t head = size < POISONED_END ? size : POISONED_END;
   size_t tail = size - head < POISONED_END ? size - head : POISONED_END;
-  memset((void *)base, POISON, head);
-  memset((void *)(base + size - tail), POISON, tail);
+  memset((void *)base, CPU_UNWRITTEN, head);
+  memset((void *)(base + size - tail), CPU_UNWRITTEN, tail);
 }
 
 static void release(slot *place) {

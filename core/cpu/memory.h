@@ -10,6 +10,8 @@
 #include <stdint.h>
 
 enum { CPU_MAX_DEVICES = 16 };
+/* What memory holds before it is written: NaN as a float, -1 as an integer. */
+enum { CPU_UNWRITTEN = 0xff };
 
 typedef enum cpu_memory_kind {
   CPU_MEMORY_DEVICE,

@@ -7,7 +7,7 @@
 #include "cpu/machine/program.h"
 #include "platform/arithmetic.h"
 
-enum { REGISTERS = 32, RESERVED_SHARED = 1024, SHARED_ALIGNMENT = 16 };
+enum { REGISTERS = 32, SHARED_ALIGNMENT = 16 };
 
 typedef struct reach {
   const cpu_program *program;
@@ -82,8 +82,8 @@ static CUresult lay_out(cpu_kernel *kernel, const reach *search, char **report) 
       used += cu_round_up(global->size, SHARED_ALIGNMENT);
     }
   }
-  kernel->regions[CPU_RESERVED_REGION] = (cpu_region){used, RESERVED_SHARED, "reserved memory"};
-  kernel->dynamic_offset = used + RESERVED_SHARED;
+  kernel->regions[CPU_RESERVED_REGION] = (cpu_region){used, CPU_RESERVED_SHARED, "reserved memory"};
+  kernel->dynamic_offset = used + CPU_RESERVED_SHARED;
   if (facts->static_shared <= CPU_DEFAULT_SHARED) return CUDA_SUCCESS;
   *report = cu_format("the kernel has %zu bytes of static shared memory; the limit is %d",
                       facts->static_shared, CPU_DEFAULT_SHARED);

@@ -6,11 +6,10 @@
 #define CU_CPU_MACHINE_WARP_H
 
 #include "cpu/machine/program.h"
+#include "cpu/memory.h"
 #include "platform/text.h"
 
 enum { CPU_BARRIERS = 16, CPU_CACHED_SPANS = 32 };
-/* What memory holds before it is written: NaN as a float, -1 as an integer. */
-enum { CPU_UNWRITTEN = 0xff };
 
 /* One call of a function, by the lanes that made it together. */
 typedef struct cpu_frame {

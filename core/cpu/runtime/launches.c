@@ -18,7 +18,7 @@ typedef enum error {
   INVALID_FUNCTION = 98,
 } error;
 
-enum { TAIL_STREAM = 3, SOME_HANDLE = 0x100, MAX_GRID_HEIGHT = 65535, MAX_BLOCK_DEPTH = 64 };
+enum { TAIL_STREAM = 3, SOME_HANDLE = 0x100 };
 
 static cpu_grid *grid_of(const cpu_request *request) { return request->warp->worker->grid; }
 
@@ -111,8 +111,8 @@ static bool is_possible(const cpu_launch *launch) {
   const unsigned *grid = launch->grid, *block = launch->block;
   const cpu_kernel_facts *facts = &launch->kernel->facts;
   for (int axis = 0; axis < 3; axis++)
-    if (!grid[axis] || grid[axis] > (axis ? MAX_GRID_HEIGHT : INT32_MAX) || !block[axis] ||
-        block[axis] > (axis == 2 ? MAX_BLOCK_DEPTH : CPU_MAX_BLOCK_THREADS))
+    if (!grid[axis] || grid[axis] > (axis ? CPU_MAX_GRID_YZ : CPU_MAX_GRID_X) || !block[axis] ||
+        block[axis] > (axis == 2 ? CPU_MAX_BLOCK_Z : CPU_MAX_BLOCK_THREADS))
       return false;
   return block[0] * block[1] * block[2] <= (unsigned)facts->max_threads &&
          facts->static_shared + launch->dynamic_shared <= CPU_MAX_SHARED;
