@@ -45,7 +45,7 @@ static int return_results(const cu_lua_call *call) {
 }
 
 /* Most functions make a handle every time or never. Its userdata is allocated before the call
- * begins, where Lua may still raise, which saves a protected call. */
+   begins, where Lua may still raise, which saves a protected call. */
 static int push_spare(lua_State *L) {
   lua_newuserdatauv(L, sizeof(cu_lua_handle), 0);
   return lua_gettop(L);

@@ -1,11 +1,11 @@
 #include "binding.h"
 
 /* Lua sees a handle as a few bytes, so cu starts a collection itself once the handles have gained
- * this much weight, and half as much again as they had, and many times the size of Lua's own heap
- * (which keeps the cost of collecting in proportion). */
+   this much weight, and half as much again as they had, and many times the size of Lua's own heap
+   (which keeps the cost of collecting in proportion). */
 enum { LEAST_GAIN = 64 << 20, GAIN_PER_HEAP_BYTE = 16 };
 /* Each handle also weighs this much until it is finalized, since Lua's incremental collector falls
- * ever further behind a loop that makes nothing but objects with finalizers. */
+   ever further behind a loop that makes nothing but objects with finalizers. */
 enum { HANDLE_WEIGHT = 4096 };
 
 void cu_lua_open_handle(lua_State *L, cu_lua_state *state, int index, const void *object,

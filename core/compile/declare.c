@@ -1,5 +1,5 @@
-/* Types for loaded code from the user's declaration, which the compiler reads as it would a kernel.
- */
+/* Types for loaded code from the user's declaration, which the compiler reads as it would
+   a kernel. */
 #include "compile/contents.h"
 
 static const struct {

@@ -1,5 +1,5 @@
-/* A fatbin is a list of cubins and PTX for several architectures, each of which may be compressed.
- */
+/* A fatbin is a list of cubins and PTX for several architectures, each of which may
+   be compressed. */
 #include "compile/code.h"
 #include "compile/files.h"
 #include "compile/reader.h"

@@ -1,5 +1,5 @@
-/* The host's objects and libraries, in which nvcc wraps fatbins. Only nvJitLink reads them in full.
- */
+/* The host's objects and libraries, in which nvcc wraps fatbins. Only nvJitLink reads them
+   in full. */
 #include <ar.h>
 #include <elf.h>
 #include <stdlib.h>

@@ -39,8 +39,8 @@ typedef struct cu_signature {
   const char *text;   /* "saxpy(float a, const float *x, float *y, int n)" */
   /* False where loaded code lacks types; its parameters are then opaque, with only their sizes. */
   bool typed;
-  /* False only if the code shows that it reaches no variable that a kernel or the host can write.
-   */
+  /* False only if the code shows that it reaches no variable that a kernel or the host
+     can write. */
   bool uses_variables;
   bool fetches_1d,
       samples_1d; /* it may call tex1Dfetch, and tex1D, which need different textures */
@@ -77,8 +77,8 @@ cu_program *cu_program_build(const cu_recipe *recipe, const cu_target *target,
                              const char *const *instances, size_t instance_count);
 
 /* By C++ name, however it is spaced; by one of the build's `instances`; by name and parameter types
-   for an overload; or by symbol. NULL asks for the only kernel. The error lists those that exist.
- */
+   for an overload; or by symbol. NULL asks for the only kernel. The error lists those
+   that exist. */
 const cu_signature *cu_program_kernel(const cu_program *program, const char *name);
 const cu_variable *cu_program_variable(const cu_program *program, const char *name);
 

@@ -25,8 +25,8 @@ static void note_uses(cu_arena *arena, const cu_table *symbols, const cu_definit
 
 typedef bool is_goal(const cu_survey *survey, const cu_definition *definition);
 
-/* Sets the flag at that offset in each kernel's signature. What the PTX lacks may reach anything.
- */
+/* Sets the flag at that offset in each kernel's signature. What the PTX lacks may
+   reach anything. */
 static void mark_kernels(cu_survey *survey, const cu_listing *ptx, is_goal *test, size_t flag) {
   cu_arena *scratch = &survey->scratch;
   size_t count = ptx->definitions.count;

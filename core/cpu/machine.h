@@ -57,8 +57,8 @@ bool cpu_program_variable(const cpu_program *program, const char *name, uint64_t
                           size_t *size);
 
 /* The kernel lives as long as its program. CUDA_ERROR_NOT_FOUND; or CUDA_ERROR_NOT_SUPPORTED when
-   it needs what the machine lacks, with the instruction and source line in *report (to be freed).
- */
+   it needs what the machine lacks, with the instruction and source line in *report (to
+   be freed). */
 CUresult cpu_program_kernel(cpu_program *program, const char *name, cpu_kernel **kernel,
                             char **report);
 const cpu_kernel_facts *cpu_kernel_facts_of(const cpu_kernel *kernel);

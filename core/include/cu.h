@@ -1,6 +1,6 @@
 /* cu: compile a CUDA kernel from a string and launch it, with every argument checked.
-   These headers are the C manual. Start with cu/object.h, which says how errors and ownership work.
- */
+   These headers are the C manual. Start with cu/object.h, which says how errors and
+   ownership work. */
 #ifndef CU_H
 #define CU_H
 

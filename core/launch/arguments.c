@@ -108,8 +108,8 @@ void cu_arguments_end(cu_arguments *arguments) {
   if (CU_RARELY(arguments->parameters != arguments->usual_parameters)) free(arguments->parameters);
 }
 
-/* Without types, only an array or an address says what it is. It may be written, for all cu knows.
- */
+/* Without types, only an array or an address says what it is. It may be written, for all
+   cu knows. */
 static CU_COLD bool convert_untyped(cu_arguments *arguments, const cu_type *type,
                                     const cu_value *value, void *bytes) {
   if (cu_value_object(value, CU_CLASS_RAW))

@@ -11,7 +11,7 @@ bool cu_read_extent(const cu_value *value, const char *what, int64_t least, cu_e
 bool cu_cover(cu_binding *binding, const cu_launch_settings *settings, const cu_extent *count,
               cu_extent *grid, cu_extent *block);
 /* Fills in all of the request but its parameters, or gives the request and the limit that it
- * passes. */
+   passes. */
 bool cu_shape_launch(cu_binding *binding, const cu_launch_settings *settings, const cu_extent *grid,
                      const cu_extent *block, cu_launch_request *request);
 

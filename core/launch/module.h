@@ -17,8 +17,8 @@ typedef struct cu_entry {
   const cu_signature *signature;
   size_t parameter_bytes;
   bool uses_variables;
-  /* A template instance that needs no variables has a variant to itself; NULL means the module's.
-   */
+  /* A template instance that needs no variables has a variant to itself; NULL means
+     the module's. */
   cu_variant *variant;
   _Atomic(cu_binding *) bindings[CU_MAX_DEVICES];
   struct cu_entry *next;

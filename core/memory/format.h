@@ -13,7 +13,7 @@ typedef struct cu_format_types {
 #define CU_SIZE_FROM_FORMAT SIZE_MAX
 
 /* An inner struct ends at its last field or padding. The caller holds both types. A plain scalar
- * involves no allocation. */
+   involves no allocation. */
 bool cu_read_format(const char *format, size_t element_size, cu_format_types *types);
 /* Whether the type came from cu_read_format, and is not a shared one. */
 bool cu_type_is_from_format(const cu_type *type);

@@ -53,8 +53,8 @@ static inline bool cu_guests_leave(cu_guests *guests, bool ok) {
   return CU_RARELY(guests->stream_count) ? cu_guests_depart(guests, ok) : ok;
 }
 
-/* cu.from_dlpack: an array that keeps the tensor's memory, ordered after its library's work so far.
- */
+/* cu.from_dlpack: an array that keeps the tensor's memory, ordered after its library's work
+   so far. */
 cu_array *cu_adopt_tensor(const cu_value *value);
 
 #endif

@@ -15,8 +15,8 @@ static bool reads_alike(const cu_type *type, const char *one, const char *other)
           isnan(cu_load_number(type, other).as.number));
 }
 
-/* Each of these writes what does not yet read as it does in `from`, and says whether there was any.
- */
+/* Each of these writes what does not yet read as it does in `from`, and says whether there
+   was any. */
 
 static bool overlay_bits(const cu_field *field, const char *from, char *to) {
   bool changed = false;

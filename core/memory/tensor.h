@@ -18,8 +18,8 @@ bool cu_check_dlpack_version(DLPackVersion version);
 bool cu_tensor_check(const DLTensor *tensor, cu_tensor_facts *facts);
 /* Refuses host memory unless the CPU device is current, so that no kernel runs there unasked. */
 bool cu_tensor_check_place(const cu_tensor_facts *facts);
-/* An array over a checked tensor, not yet exposed or ordered. `owner` is released on failure too.
- */
+/* An array over a checked tensor, not yet exposed or ordered. `owner` is released on
+   failure too. */
 cu_array *cu_tensor_array(const DLTensor *tensor, const cu_tensor_facts *facts, bool readonly,
                           cu_owner owner);
 

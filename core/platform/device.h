@@ -14,8 +14,7 @@ struct cu_device {
   const cu_driver *driver;
   CUdevice handle;
   int number;
-  int index; /* below CU_MAX_DEVICES and unique across kinds: upper layers index their state by it
-              */
+  int index; /* below CU_MAX_DEVICES and unique across kinds: it indexes the layers' state */
   _Atomic(CUcontext) context; /* the primary context, from the first cu_device_enter on */
   _Atomic(char *) unusable;   /* why every call now fails: a fault, a fork or a lost rank */
   _Atomic uint64_t peers; /* a bit, by index, for each device whose memory its kernels may use */
@@ -33,7 +32,7 @@ struct cu_device {
 cu_device *cu_default_device(void);
 /* That GPU, whatever CU_DEVICE says. */
 cu_device *cu_gpu_at(int number);
-/* Changes that to the device with this number, wrapping round, unless CU_DEVICE gives a number. */
+/* Makes the device with this number the default, wrapping round, unless CU_DEVICE gives one. */
 cu_device *cu_default_to_rank(int local_rank);
 
 /* Says why. */

@@ -102,8 +102,8 @@
   X(cuTensorMapEncodeTiled, "", (CUtensorMap *map, CUtensorMapDataType type, uint32_t rank, void *address, const uint64_t *extents, const uint64_t *strides, const uint32_t *box, const uint32_t *steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle, CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill))
 // clang-format on
 
-/* What a fault report calls a kernel's parameter. element_size is 0 unless it is a typed pointer.
- */
+/* What a fault report calls a kernel's parameter. element_size is 0 unless it is a
+   typed pointer. */
 typedef struct cu_parameter_label {
   const char *name;
   size_t element_size;
@@ -133,8 +133,8 @@ typedef struct cu_driver {
   const cu_checker *checker;
 } cu_driver;
 
-/* NVIDIA's driver, loaded and initialised on first use; NULL with an error that says what to fix.
- */
+/* NVIDIA's driver, loaded and initialised on first use; NULL with an error that says what
+   to fix. */
 const cu_driver *cu_gpu_driver(void);
 /* Whether this machine has an NVIDIA GPU at all, working or not. Call cu_gpu_driver first. */
 bool cu_gpu_present(void);

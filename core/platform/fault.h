@@ -21,8 +21,8 @@ typedef size_t cu_suspect_lister(const cu_device *device, cu_text *names);
 /* The layer that launches kernels says here how to find the candidates for a fault. */
 void cu_fault_set_lister(cu_suspect_lister *lister);
 
-/* Where a GPU's kernels write a failed assert (platform/assert_record.h). Call it inside a visit.
- */
+/* Where a GPU's kernels write a failed assert (platform/assert_record.h). Call it inside
+   a visit. */
 bool cu_assert_record_address(cu_device *device, CUdeviceptr *address);
 
 #endif

@@ -1,5 +1,5 @@
-/* A fault in work that nothing waits for has no call to be raised from, so it is printed at exit.
- */
+/* A fault in work that nothing waits for has no call to be raised from, so it is printed
+   at exit. */
 #ifndef CU_QUEUE_EXIT_H
 #define CU_QUEUE_EXIT_H
 

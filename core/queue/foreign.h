@@ -25,8 +25,8 @@ typedef struct cu_parked {
 /* Once the whole device has next been waited for, releases the object and frees `parked`. Any
    thread may call it, at any time. */
 void cu_park(cu_device *device, cu_parked *parked);
-/* Waits for the whole device, other libraries' streams too, if more than `most` bytes are parked.
- */
+/* Waits for the whole device, other libraries' streams too, if more than `most` bytes
+   are parked. */
 bool cu_limit_parked(cu_device *device, size_t most);
 /* Takes what is parked before such a wait, and releases it or parks it again afterwards. */
 cu_parked *cu_take_parked(cu_device *device);

@@ -80,7 +80,7 @@ bool cu_recording(void);
 /* Whether another library is recording this stream into a graph of its own. */
 bool cu_foreign_recording(cu_stream *stream);
 /* If this thread is recording: false, with "<what> is not possible while a graph is being
- * recorded". */
+   recorded". */
 bool cu_refuse_if_recording(const char *what);
 
 /* Drops what batches have kept of a device's kernels. Call it before unloading any. */

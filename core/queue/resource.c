@@ -1,5 +1,5 @@
-/* The lifetime of resources: one that has lost its last holder is retired until its work is done.
- */
+/* The lifetime of resources: one that has lost its last holder is retired until its work
+   is done. */
 #include "queue/resource.h"
 
 #include <stdlib.h>

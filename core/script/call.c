@@ -60,8 +60,8 @@ bool cu_call_blame(const cu_call *call) {
   return cu_fail_within("%s.%s: ", owner, callee->name);
 }
 
-/* A closed object passes here, since some methods accept it; cu_check_call refuses it for the rest.
- */
+/* A closed object passes here, since some methods accept it; cu_check_call refuses it for
+   the rest. */
 bool cu_call_refuse_self(cu_call *call) {
   const char *wanted = cu_class_name(call->callee->class_id);
   cu_value self = call->end ? call->values[0] : cu_value_of_kind(CU_VALUE_NIL);

@@ -24,8 +24,8 @@ void rig_copy(unsigned *to, const unsigned *from, CUstream stream);
 void rig_order(CUstream earlier, CUstream later);
 
 /* Its kernels take (unsigned *cell, unsigned value). "append" does *cell = *cell * 10 + value,
-   "spin" runs until *cell is `value`, and "textured" needs hardware. It has a variable "counter".
- */
+   "spin" runs until *cell is `value`, and "textured" needs hardware. It has a
+   variable "counter". */
 CUmodule rig_module(void);
 CUfunction rig_function(CUmodule module, const char *name);
 CUresult rig_launch(CUfunction function, unsigned *cell, unsigned value, CUstream stream);

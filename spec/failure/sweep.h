@@ -1,5 +1,5 @@
-/* Runs a step again and again, with one more of its allocations or driver calls failing each time.
- */
+/* Runs a step again and again, with one more of its allocations or driver calls failing
+   each time. */
 #ifndef SPEC_FAILURE_SWEEP_H
 #define SPEC_FAILURE_SWEEP_H
 

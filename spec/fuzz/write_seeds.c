@@ -1,5 +1,5 @@
-/* Writes each target's first inputs into seeds/TARGET, given seed.cu as PTX with debug information.
- */
+/* Writes each target's first inputs into seeds/TARGET, given seed.cu as PTX with
+   debug information. */
 #include <stdio.h>
 #include <stdlib.h>
 

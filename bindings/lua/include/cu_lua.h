@@ -15,7 +15,7 @@ extern "C" {
 CU_API int luaopen_cu(lua_State *L);
 
 /* Pushes a handle with its own hold on the array. It raises if Lua has no memory left, and raises
- * cu's latest error if `array` is NULL. */
+   cu's latest error if `array` is NULL. */
 CU_API void cu_lua_push_array(lua_State *L, cu_array *array);
 
 /* The array at `index`, or an argument error as luaL_check* raises. It is borrowed from the handle,

@@ -1,5 +1,5 @@
-/* Half precision and bfloat16, alone and in pairs. Each is computed as a double and rounded once.
- */
+/* Half precision and bfloat16, alone and in pairs. Each is computed as a double and
+   rounded once. */
 #include "cpu/instructions/instructions.h"
 #include "cpu/instructions/numbers.h"
 

@@ -61,8 +61,8 @@ static void decode_multiply(cpu_decoder *decoder, cpu_op op) {
   cpu_decode_plainly(decoder, op);
 }
 
-/* Dividing by zero gives all ones. A double holds a 32-bit quotient closely enough, and vectorises.
- */
+/* Dividing by zero gives all ones. A double holds a 32-bit quotient closely enough,
+   and vectorises. */
 CPU_INLINE uint32_t quotient_u32(uint32_t a, uint32_t b) { return b ? a / b : UINT32_MAX; }
 CPU_INLINE uint32_t quotient_s32(int32_t a, int32_t b) {
   int32_t quotient = (int32_t)((double)a / (b == 0 || b == -1 ? 1 : b));

@@ -25,8 +25,8 @@ static void visit(reach *search, const cpu_global *global) {
   search->found[search->count++] = global;
 }
 
-/* A pointer to a function may come from another kernel, so it could be any whose address is taken.
- */
+/* A pointer to a function may come from another kernel, so it could be any whose address
+   is taken. */
 static void visit_pointed_at(reach *search) {
   for (size_t i = 0; i < search->program->global_count; i++) {
     const cpu_global *global = &search->program->globals[i];

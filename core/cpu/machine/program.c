@@ -64,8 +64,8 @@ static void add_global(cpu_loader *loader, cpu_symbol *symbol) {
   if (global->space == CPU_SHARED) place_shared(loader, global);
   if (is_in_memory(global)) place_in_memory(loader, global, symbol->managed);
 
-  /* Files may each have a private global of one name; the host sees the linked one, or the first.
-   */
+  /* Files may each have a private global of one name; the host sees the linked one, or
+     the first. */
   bool linked =
       cpu_names_get(&loader->syntax.names, &loader->syntax.linked, symbol->name, length) == symbol;
   if (global->defined && (linked || !cpu_names_get(&program->names, NULL, symbol->name, length)))

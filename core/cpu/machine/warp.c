@@ -146,7 +146,7 @@ cpu_turn cpu_run_warp(cpu_warp *warp) {
   while (warp->alive) {
     if (warp->fuel <= 0) {
       /* Yielding lets lanes that have left a loop run on alone, so a merely long one does it
-       * rarely. */
+         rarely. */
       if (++warp->long_turns % TURNS_BEFORE_YIELDING == 0) warp->patience = 0;
       warp->fuel = FUEL;
       return CPU_BUSY;

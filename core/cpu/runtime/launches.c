@@ -1,6 +1,6 @@
 /* The device runtime: launches, copies and streams from inside a kernel. Work is only queued here.
-   cpu_execute runs it in the order of its queuing, which leaves streams and events nothing to do.
- */
+   cpu_execute runs it in the order of its queuing, which leaves streams and events nothing
+   to do. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -50,8 +50,8 @@ CU_API bool cu_array_fill(cu_array *array, const cu_value *value);
 CU_API cu_array *cu_array_copy(cu_array *array);
 CU_API cu_array *cu_array_to(cu_array *array, cu_device *device);
 
-/* Arguments that skip the checks: an address for any pointer, and bytes for anything of that size.
- */
+/* Arguments that skip the checks: an address for any pointer, and bytes for anything of
+   that size. */
 CU_API cu_pointer *cu_pointer_new(uint64_t address);
 CU_API cu_raw *cu_raw_new(const void *bytes, size_t size);
 

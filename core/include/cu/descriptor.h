@@ -13,7 +13,7 @@ typedef struct cu_texture_options {
 } cu_texture_options;
 
 /* For a cudaTextureObject_t, over an array of rank 1 to 3. A launch sees the array's latest
- * contents. */
+   contents. */
 CU_API cu_descriptor *cu_texture(cu_array *array, const cu_texture_options *options);
 
 typedef struct cu_tensor_map_options {

@@ -25,8 +25,8 @@ typedef struct cu_compile_options {
   size_t include_dir_count;
   const char *const *flags; /* NVRTC's own */
   size_t flag_count;
-  /* Each is CUDA source, PTX, compiled code, or the path of a file of one of those or of a library.
-   */
+  /* Each is CUDA source, PTX, compiled code, or the path of a file of one of those or of
+     a library. */
   const cu_bytes *link;
   size_t link_count;
   bool lto;

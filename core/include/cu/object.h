@@ -2,8 +2,8 @@
 
    A function that can fail returns false or NULL, and leaves the reason with the calling thread.
    A function that returns an object gives the caller one hold on it, to be ended by cu_release,
-   unless its comment says "borrowed". Arguments are always borrowed. Any thread may use any object.
- */
+   unless its comment says "borrowed". Arguments are always borrowed. Any thread may use
+   any object. */
 #ifndef CU_OBJECT_H
 #define CU_OBJECT_H
 

@@ -63,8 +63,8 @@ typedef struct cu_tuning {
   const cu_tunable *space;
   size_t tunable_count;
   /* Launches the kernel. If it fails with an argument error, as a launch past one of the device's
-     limits does, or runs out of memory, the candidate is skipped; any other error ends the tuning.
-   */
+     limits does, or runs out of memory, the candidate is skipped; any other error ends
+     the tuning. */
   bool (*run)(cu_kernel *kernel, const size_t *choice, void *data);
   void *data;
 } cu_tuning;
