@@ -86,8 +86,10 @@ static CU_COLD bool follow_conflicting_streams(cu_stream *stream, const cu_job *
   return true;
 }
 
-/* The caller holds the lock, which this lets go of while the stream is made to wait. */
-static CU_APART CU_FLAT bool order_uses(cu_stream *stream, const cu_job *job) {
+/* The caller holds the lock, which this lets go of while the stream is made to wait. Without
+   `nonnull`, GCC warns of the path on which cu_must_wait has no stream. */
+static CU_APART CU_FLAT __attribute__((nonnull)) bool order_uses(cu_stream *stream,
+                                                                 const cu_job *job) {
   if (cu_must_wait(stream, job->uses)) {
     cu_queue_unlock();
     bool followed = follow_conflicting_streams(stream, job);
