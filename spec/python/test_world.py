@@ -181,7 +181,9 @@ def test_a_killed_rank_is_an_error_for_the_others(job, program):
     assert "rank 0 of 2 gave up on the others" in survivor.stdout
 
 
-@pytest.mark.parametrize("wait", ["first_message", "full_queue", "many_collectives", "unseen_wait", "graph"])
+@pytest.mark.parametrize(
+    "wait", ["first_message", "full_queue", "many_collectives", "unseen_wait", "graph"]
+)
 def test_a_stuck_rank_times_out(job, wait):
     if wait in ("unseen_wait", "graph"):
         need_gpu("the stand-in for NCCL queues no work")
