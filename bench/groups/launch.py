@@ -52,7 +52,7 @@ class Saxpy(SmallSaxpy):
 
     def inputs(self) -> Inputs:
         x, y = floor.array(ONES).address, floor.array(ONES).address
-        bare = {"handle": self.floor_launch()[0].function, "x": x, "y": y}
+        bare: dict[str, Any] = {"handle": self.floor_launch()[0].function, "x": x, "y": y}
         return {"source": self.source, "library": str(native.LIBRARY), **bare}
 
     def floor(self) -> Trial:

@@ -5,14 +5,15 @@
 static bool read_arguments(cu_lua_call *call, int count) {
   lua_State *L = call->L;
   cu_value *value = cu_call_slot(&call->call);
-  for (int index = 1; index <= count; index++, value++) {
+  int index = 1;
+  for (; index <= count; index++, value++) {
     int type = lua_type(L, index);
     if (CU_RARELY(type == LUA_TTABLE))
       cu_lua_read_table_argument(call, index, value);
     else
       cu_lua_read(call, index, type, value);
   }
-  call->call.count = (size_t)count;
+  call->call.count = (size_t)index - 1;
   return cu_call_ready(&call->call, call->call.count);
 }
 
