@@ -19,8 +19,9 @@ typedef struct cu_lua_state {
   int shared_handles; /* weak, by object: so that equal devices are one table key */
   int module;
   size_t weight;       /* of all handles */
-  size_t least_weight; /* since the latest collection */
-  cu_keeper *keeper;   /* NULL once the state is closing */
+  size_t least_weight; /* since the latest collection, as is the next */
+  size_t new_handles;
+  cu_keeper *keeper; /* NULL once the state is closing */
 } cu_lua_state;
 
 /* A value's `handle` is its index on the stack, which only grows until the call is unwound. */

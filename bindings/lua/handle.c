@@ -7,6 +7,8 @@ enum { LEAST_GAIN = 64 << 20, GAIN_PER_HEAP_BYTE = 16 };
 /* Each handle also weighs this much until it is finalized, since Lua's incremental collector falls
    ever further behind a loop that makes nothing but objects with finalizers. */
 enum { HANDLE_WEIGHT = 4096 };
+/* After this many new handles a smaller gain will do, so that they are freed while still cached. */
+enum { MANY_HANDLES = 1024 };
 
 void cu_lua_open_handle(lua_State *L, cu_lua_state *state, int index, const void *object,
                         size_t weight) {
@@ -14,6 +16,7 @@ void cu_lua_open_handle(lua_State *L, cu_lua_state *state, int index, const void
   *handle = (cu_lua_handle){0, cu_retain(object), weight, cu_class_of(object)};
   handle->seal = cu_lua_seal(handle);
   state->weight += weight + HANDLE_WEIGHT;
+  state->new_handles++;
   lua_rawgeti(L, LUA_REGISTRYINDEX, state->metatables[handle->class_id]);
   lua_setmetatable(L, index);
 }
@@ -40,11 +43,13 @@ void cu_lua_collect(lua_State *L, cu_lua_state *state) {
   lua_gc(L, LUA_GCCOLLECT);
   cu_lua_drop_returned(L, state);
   state->least_weight = state->weight;
+  state->new_handles = 0;
 }
 
 void cu_lua_collect_if_due(lua_State *L, cu_lua_state *state) {
   size_t gain = state->weight - state->least_weight;
-  if (gain > LEAST_GAIN && gain > state->least_weight / 2 && lua_gc(L, LUA_GCISRUNNING) == 1 &&
+  size_t least_gain = state->new_handles < MANY_HANDLES ? LEAST_GAIN : MANY_HANDLES * HANDLE_WEIGHT;
+  if (gain > least_gain && gain > state->least_weight / 2 && lua_gc(L, LUA_GCISRUNNING) == 1 &&
       gain / GAIN_PER_HEAP_BYTE > (size_t)lua_gc(L, LUA_GCCOUNT) * 1024)
     cu_lua_collect(L, state);
 }
