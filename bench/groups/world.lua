@@ -22,4 +22,16 @@ function group.AllReduce(work)
   end, support.contents(y)
 end
 
+---@param work {source: string}
+---@return Run, Result
+function group.LaunchAndAllReduce(work)
+  local world, kernel, x, y = cu.world(), cu.kernel(work.source), support.small_vectors()
+  return function(repeats)
+    for _ = 1, repeats do
+      kernel(1, 256, 2.0, x, y, 256)
+      world:all_reduce(y, "avg")
+    end
+  end, support.contents(y)
+end
+
 return group

@@ -7,7 +7,7 @@ import numpy as np
 
 import cu
 from bench import floor, native
-from bench.groups.launch import ONES
+from bench.groups.launch import ONES, SmallSaxpy
 from bench.row import Inputs, Row, Trial, Work
 from bench.targets import Plus
 
@@ -55,8 +55,34 @@ class AllReduce(Work):
         return Trial(run_in_place, x.numpy) if self.in_place else Trial(run, y.numpy)
 
 
+class LaunchAndAllReduce(SmallSaxpy):
+    """Before other work, cu records an event behind a collective, to know if it is stuck."""
+
+    def inputs(self) -> Inputs:
+        use_nccl()
+        return super().inputs()
+
+    def floor(self) -> Trial:
+        use_nccl()
+        floor.call("start_nccl")
+        launch, y = self.floor_launch()
+        return Trial(launch.run("launch_and_average", y.address, len(ONES)), y.numpy)
+
+    def python(self) -> Trial:
+        use_nccl()
+        world, (kernel, x, y) = cu.world(), self.cu_launch()
+
+        def run(repeats: int) -> None:
+            for _ in range(repeats):
+                kernel(1, 256, 2.0, x, y, 256)
+                world.all_reduce(y, "avg")
+
+        return Trial(run, y.numpy)
+
+
 NEAR_FLOOR = [Plus("floor", 1e-6)]
 ROWS = [
     Row("all_reduce through NCCL, one rank", AllReduce(in_place=True), NEAR_FLOOR),
     Row("all_reduce into out, one rank", AllReduce(in_place=False), NEAR_FLOOR),
+    Row("launch, then all_reduce, one rank", LaunchAndAllReduce(), [Plus("floor", 1.25e-6)]),
 ]

@@ -221,3 +221,11 @@ ncclResult_t floor_average(const float *from, float *to, size_t count, long repe
     result = nccl.AllReduce(from, to, count, ncclFloat32, ncclAvg, communicator, NULL);
   return result;
 }
+
+ncclResult_t floor_launch_and_average(const launch *kernel, float *values, size_t count,
+                                      long repeats) {
+  ncclResult_t result = ncclSuccess;
+  while (!result && repeats--)
+    result = launch_on(NULL, kernel) ? ncclSystemError : floor_average(values, values, count, 1);
+  return result;
+}
