@@ -7,6 +7,7 @@
 #include "memory/guests.h"
 #include "memory/host_copy.h"
 #include "memory/layout.h"
+#include "queue/holds.h"
 
 /* The contents that an array is about to get, in its dtype: host bytes, or another array. */
 typedef struct source {
@@ -14,25 +15,20 @@ typedef struct source {
   cu_packed packed;  /* its dtype is held */
   const void *bytes; /* the packed ones, or a buffer's own */
   cu_array *array;
-  cu_block **pointees; /* of the pointer fields */
-  size_t pointee_count, pointee_capacity;
+  cu_holds pointees; /* the blocks of the arrays in its pointer fields */
+  cu_holds origins;  /* the blocks that its other pointers were read from */
   cu_device *device; /* where they go, if they may be a tensor */
   cu_guests guests;
 } source;
 
-static bool add_pointee(cu_pointer_reader *reader, cu_block *block) {
-  source *from = (source *)reader;
-  if (!cu_reserve(&from->pointees, &from->pointee_capacity, from->pointee_count + 1,
-                  sizeof *from->pointees))
-    return false;
-  from->pointees[from->pointee_count++] = cu_retain(block);
-  return true;
+static bool keep_origin(cu_pointer_reader *reader, cu_block *origin) {
+  return cu_holds_add(&((source *)reader)->origins, origin);
 }
 
 static bool point_at(source *from, const cu_type *pointer, const cu_array *array,
                      uint64_t *address) {
   *address = array->span.address;
-  return cu_check_pointer(pointer, array) && add_pointee(&from->reader, array->span.block);
+  return cu_check_pointer(pointer, array) && cu_holds_add(&from->pointees, array->span.block);
 }
 
 static bool read_pointer(cu_pointer_reader *reader, const cu_type *pointer, const cu_value *value,
@@ -49,15 +45,15 @@ static bool read_pointer(cu_pointer_reader *reader, const cu_type *pointer, cons
 }
 
 static void start_source(source *from, const cu_type *dtype) {
-  *from = (source){.reader = {.read = read_pointer, .keep_origin = add_pointee},
+  *from = (source){.reader = {.read = read_pointer, .keep_origin = keep_origin},
                    .packed = {.dtype = cu_retain(dtype)}};
   cu_guests_begin(&from->guests);
 }
 
 /* Passes on `ok`, or a failure of its own. */
 static bool end_source(source *from, bool ok) {
-  for (size_t i = 0; i < from->pointee_count; i++) cu_release(from->pointees[i]);
-  free(from->pointees);
+  cu_holds_clear(&from->pointees);
+  cu_holds_clear(&from->origins);
   free(from->packed.bytes);
   cu_release(from->packed.dtype);
   return cu_guests_leave(&from->guests, ok);
@@ -133,12 +129,20 @@ static bool within(const char *part) {
   return cu_error_kind() == CU_ERROR_ARGUMENT && cu_fail_within("%s ", part);
 }
 
+static bool for_each_block(const cu_holds *blocks, cu_block *container,
+                           bool (*link)(cu_block *container, cu_block *block)) {
+  for (size_t i = 0; i < blocks->capacity; i++)
+    if (blocks->slots[i] && !link(container, (cu_block *)blocks->slots[i])) return false;
+  return true;
+}
+
 /* Writes the source over the whole array, repeating it if it is a single element. */
 static bool deliver(cu_array *array, const source *from) {
   cu_span to = array->span;
   if (!to.size) return true;
-  for (size_t i = 0; i < from->pointee_count; i++)
-    if (!cu_block_hold(to.block, from->pointees[i])) return false;
+  if (!for_each_block(&from->pointees, to.block, cu_block_hold) ||
+      !for_each_block(&from->origins, to.block, cu_block_inherit))
+    return false;
   if (from->array && !cu_block_inherit(to.block, from->array->span.block)) return false;
   if (from->array && !from->bytes) return cu_copy(to, from->array->span);
   if (from->packed.shape.rank || to.size == array->dtype->size) return cu_upload(to, from->bytes);

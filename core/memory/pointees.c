@@ -11,6 +11,8 @@ typedef struct cu_container_state {
   cu_block *block;
   cu_holds pointees;
   bool points_into_itself; /* which is no hold, or it could not be freed by counting */
+  uint64_t version;        /* of those two; no other container has had it */
+  uint64_t inherited;      /* the version that it last took all of */
   size_t position;         /* in `containers` */
   long outside_holders;    /* during a collection: those that are not containers */
   struct cu_container_state *next;
@@ -18,6 +20,7 @@ typedef struct cu_container_state {
 
 static cu_container_state **containers;
 static size_t container_count, container_capacity, collect_at = FIRST_COLLECTION;
+static uint64_t latest_version;
 
 static cu_container_state *as_container(cu_block *block) {
   if (block->container) return block->container;
@@ -31,8 +34,14 @@ static cu_container_state *as_container(cu_block *block) {
 static bool add_pointee(cu_block *block, const cu_block *pointee) {
   cu_container_state *container = as_container(block);
   if (!container) return false;
-  container->points_into_itself |= block == pointee;
-  return block == pointee || cu_holds_add(&container->pointees, pointee);
+  size_t before = container->pointees.count + container->points_into_itself;
+  if (block == pointee)
+    container->points_into_itself = true;
+  else if (!cu_holds_add(&container->pointees, pointee))
+    return false;
+  if (container->pointees.count + container->points_into_itself > before)
+    container->version = ++latest_version;
+  return true;
 }
 
 bool cu_block_has_pointers(const cu_block *block) {
@@ -87,17 +96,26 @@ bool cu_block_hold(cu_block *container, cu_block *block) {
   return ok;
 }
 
+/* Records that are copied one at a time pay for this only once. */
+static bool add_pointees_of(cu_block *block, const cu_container_state *source) {
+  cu_container_state *container = as_container(block);
+  if (!container) return false;
+  if (container->inherited == source->version) return true;
+  if (source->points_into_itself && !add_pointee(block, source->block)) return false;
+  for (size_t i = 0; i < source->pointees.capacity; i++)
+    if (source->pointees.slots[i] && !add_pointee(block, source->pointees.slots[i])) return false;
+  container->inherited = source->version;
+  return true;
+}
+
 bool cu_block_inherit(cu_block *copy, cu_block *original) {
   const cu_device *device = copy->resource.device;
   const cu_device *stray =
       device == original->resource.device ? NULL : pointee_out_of_reach(device, original);
   if (stray) return refuse_pointer(copy, stray);
-  bool ok = true;
   cu_queue_lock();
   const cu_container_state *source = copy != original ? original->container : NULL;
-  if (source && source->points_into_itself) ok = add_pointee(copy, original);
-  for (size_t i = 0; source && ok && i < source->pointees.capacity; i++)
-    if (source->pointees.slots[i]) ok = add_pointee(copy, source->pointees.slots[i]);
+  bool ok = !source || add_pointees_of(copy, source);
   cu_queue_unlock();
   if (source) cu_block_expose(copy);
   return ok;

@@ -238,3 +238,15 @@ def test_a_copy_of_a_list_that_points_into_itself_keeps_the_original():
     copy[1] = (None, 50)
     other = cu.full(2, (None, 100), copy.dtype)
     assert (results(module, "sum_list", 1, (copy, 4)), other[1].value) == ([7], 100)
+
+
+def test_records_that_move_from_array_to_array_keep_none_of_those():
+    dtype = load_module().type("Span")
+    spans = cu.full(64, (cu.zeros(3, "float32"), 3), dtype)
+    cu.sync()
+    before = cu._live_objects()
+    for _ in range(20):
+        spans = cu.array(spans.tolist(), dtype)
+        spans[0] = spans[1]
+    cu.sync()
+    assert cu._live_objects() <= before
