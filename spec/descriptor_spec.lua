@@ -44,7 +44,7 @@ describe("a texture", function()
     local volume = cu.zeros({ 2, 3, 5 }, "float2")
     volume[2][3][5] = { 7, 8 }
     sample(1, 1, { texture = cu.texture(volume), at = { 4.5, 2.5, 1.5 } }, out)
-    assert.same({ 7, 8 }, out:item())
+    assert.same({ { 7, 8 } }, out:totable())
   end)
 
   it("follows its array and keeps it alive", function()
