@@ -68,7 +68,7 @@ static inline uintptr_t cu_lua_seal(const cu_lua_handle *handle) {
 /* NULL for any other value. */
 static inline cu_lua_handle *cu_lua_to_handle(lua_State *L, int index) {
   cu_lua_handle *handle = lua_touserdata(L, index);
-  bool fits = handle && lua_rawlen(L, index) == sizeof *handle;
+  bool fits = CU_USUALLY(handle) && CU_USUALLY(lua_rawlen(L, index) == sizeof *handle);
   return CU_USUALLY(fits && handle->seal == cu_lua_seal(handle)) ? handle : NULL;
 }
 
@@ -91,7 +91,7 @@ int cu_lua_equal(lua_State *L);
 void cu_lua_read_other(cu_lua_call *call, int index, int type, cu_value *value);
 
 static inline void cu_lua_read_number(lua_State *L, int index, cu_value *value) {
-  if (lua_isinteger(L, index)) {
+  if (CU_USUALLY(lua_isinteger(L, index))) {
     value->kind = CU_VALUE_INTEGER;
     value->as.integer = lua_tointeger(L, index);
   } else {

@@ -216,11 +216,11 @@ bool cu_shape_launch(cu_binding *binding, const cu_launch_settings *settings, co
   if (!check_axes(device, grid, device->max_grid, "grid", "blocks") ||
       !check_block(binding, block) || !allow_shared(binding, settings->shared))
     return false;
-  *request =
-      (cu_launch_request){.function = &binding->function,
-                          .shared = (unsigned)settings->shared,
-                          .cooperative = settings->cooperative,
-                          .starts_early = settings->waits_first && device->starts_kernels_early};
+  *request = (cu_launch_request){.function = &binding->function,
+                                 .shared = (unsigned)settings->shared,
+                                 .cooperative = settings->cooperative,
+                                 .starts_early = CU_RARELY(settings->waits_first) &&
+                                                 device->starts_kernels_early};
   for (int axis = 0; axis < 3; axis++) {
     request->grid[axis] = (unsigned)grid->along[axis];
     request->block[axis] = (unsigned)block->along[axis];

@@ -58,9 +58,9 @@ static cu_device *choose_device(const cu_arguments *arguments, const cu_stream *
   if (CU_RARELY(!arguments->use_count)) return cu_current_device();
   const cu_use *uses = arguments->uses;
   cu_device *first = uses[0].resource->device;
-  size_t alike = 1;
-  while (alike < arguments->use_count && uses[alike].resource->device == first) alike++;
-  return alike == arguments->use_count ? first : choose_among_devices(arguments);
+  bool mixed = false;
+  for (size_t i = 0; i < arguments->use_count; i++) mixed |= uses[i].resource->device != first;
+  return CU_RARELY(mixed) ? choose_among_devices(arguments) : first;
 }
 
 static bool submit(cu_arguments *arguments, const cu_binding *binding, cu_stream *stream,
@@ -107,14 +107,14 @@ static bool run(cu_arguments *arguments, const cu_kernel *kernel, const cu_value
   if ((over && !cu_cover(binding, settings, &count, &grid, &block)) ||
       !cu_shape_launch(binding, settings, &grid, &block, &request))
     return false;
-  if (!request.grid[0] || !request.grid[1] || !request.grid[2]) return true;
+  if (CU_RARELY(!request.grid[0] || !request.grid[1] || !request.grid[2])) return true;
   request.parameters = arguments->parameters;
   request.untracked = arguments->nested.bypassed || has_guests;
 
   cu_stream *stream = settings->stream;
   if (has_guests)
     stream = cu_guests_arrive(&arguments->guests, device, stream);
-  else if (!stream)
+  else if (CU_USUALLY(!stream))
     stream = cu_stream_on(device);
   if (!stream) return false;
   return arguments->host_count ? submit_with_host_data(arguments, binding, stream, &request)

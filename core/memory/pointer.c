@@ -72,7 +72,7 @@ static CU_APART bool check_other_dtype(const cu_type *wanted, const cu_type *dty
 bool cu_check_pointee(const cu_type *pointer, const cu_type *dtype, size_t size, bool readonly) {
   const cu_type *wanted = pointer->element;
   if (CU_RARELY(wanted != dtype) && !check_other_dtype(wanted, dtype, size)) return false;
-  return !readonly || pointer->element_const ||
+  return CU_USUALLY(!readonly) || pointer->element_const ||
          cu_fail(CU_ERROR_ARGUMENT, "needs writable memory, since it does not point to const, got "
                                     "a read-only array");
 }
@@ -80,7 +80,7 @@ bool cu_check_pointee(const cu_type *pointer, const cu_type *dtype, size_t size,
 bool cu_check_pointer(const cu_type *pointer, const cu_array *array) {
   if (!cu_check_pointee(pointer, array->dtype, array->span.size, array->readonly)) return false;
   size_t alignment = pointer->element->alignment;
-  return !alignment || !(array->span.address & (alignment - 1)) || !array->span.size ||
+  return CU_USUALLY(!(array->span.address & (alignment - 1))) || !alignment || !array->span.size ||
          cu_fail(CU_ERROR_ARGUMENT,
                  "needs memory aligned to %zu bytes for %s, got an array that starts %" PRIu64
                  " bytes past that",

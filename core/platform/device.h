@@ -55,7 +55,7 @@ bool cu_device_try_enter(cu_device *device, cu_visit *visit);
 bool cu_device_enter_to_queue(cu_device *device, cu_visit *visit);
 
 static inline void cu_device_leave(const cu_visit *visit) {
-  if (visit->relaxed)
+  if (CU_RARELY(visit->relaxed))
     visit->relaxed->cuThreadExchangeStreamCaptureMode(&(CUstreamCaptureMode){visit->mode});
   if (CU_RARELY(visit->driver)) visit->driver->cuCtxSetCurrent(visit->previous);
 }

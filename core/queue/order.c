@@ -80,8 +80,7 @@ bool cu_must_wait(cu_stream *stream, cu_uses uses) {
 }
 
 static bool covers(const cu_mark *outer, const cu_mark *inner) {
-  return outer->begin <= inner->begin && inner->end <= outer->end &&
-         (outer->writes || !inner->writes);
+  return outer->begin <= inner->begin && inner->end <= outer->end && outer->writes >= inner->writes;
 }
 
 /* Whether whatever would wait for `old` loses nothing by waiting for `added` alone. */

@@ -73,7 +73,7 @@ static void enlist(cu_stream *stream, cu_device *device) {
 
 static CU_COLD void start_default(cu_stream *stream, cu_device *device) {
   cu_queue_lock();
-  if (!default_started[device->index]) {
+  if (CU_RARELY(!default_started[device->index])) {
     stream->object.type = &stream_class;
     enlist(stream, device);
     default_started[device->index] = true;
@@ -238,7 +238,8 @@ cu_device *cu_current_device(void) {
 
 cu_stream *cu_stream_on(cu_device *device) {
   const cu_scope *scope = cu_this_thread.scope;
-  return scope && scope->stream->device == device ? scope->stream : cu_default_stream(device);
+  return CU_RARELY(scope) && scope->stream->device == device ? scope->stream
+                                                             : cu_default_stream(device);
 }
 
 bool cu_recording(void) { return cu_this_thread.recorder != NULL; }

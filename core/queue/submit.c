@@ -129,14 +129,14 @@ static CUresult enqueue_in_turn(cu_stream *stream, const cu_job *job) {
   const cu_driver *driver = stream->device->driver;
   CUresult result = cu_batch_send(stream);
   if (result == CUDA_SUCCESS) result = enqueue_job(driver, stream->handle, job);
-  if (result == CUDA_SUCCESS && job->follow_up) cu_put_off_follow_up(stream, job);
+  if (result == CUDA_SUCCESS && CU_RARELY(job->follow_up)) cu_put_off_follow_up(stream, job);
   if (CU_USUALLY(!stream->borrowed)) return result;
   CUresult recorded = driver->cuEventRecord(stream->event, stream->handle);
   return result == CUDA_SUCCESS ? recorded : result;
 }
 
 static bool order_and_enqueue(cu_stream *stream, const cu_job *job, bool batching) {
-  if (cu_follow_up_status != CU_FOLLOW_UP_NONE && !job->follow_up) cu_send_follow_up();
+  if (CU_RARELY(cu_follow_up_status != CU_FOLLOW_UP_NONE) && !job->follow_up) cu_send_follow_up();
   cu_queue_lock();
   bool noted = cu_note_repeated_uses(stream, job->uses) || order_uses(stream, job);
   if (noted) note_suspects(stream, job);

@@ -6,7 +6,7 @@ enum { MAX_NAMES = 16 };
 
 static cu_suspect *find(cu_stream *stream, const cu_function *function) {
   for (size_t i = 0; i < CU_MAX_SUSPECTS; i++)
-    if (stream->suspects[i].function == function) return &stream->suspects[i];
+    if (CU_USUALLY(stream->suspects[i].function == function)) return &stream->suspects[i];
   return NULL;
 }
 
@@ -21,7 +21,7 @@ static CU_APART cu_suspect *replace_oldest(cu_stream *stream, const cu_function 
 
 void cu_note_suspect(cu_stream *stream, const cu_function *function) {
   cu_suspect *suspect = find(stream, function);
-  if (!suspect) suspect = replace_oldest(stream, function);
+  if (CU_RARELY(!suspect)) suspect = replace_oldest(stream, function);
   suspect->launches = suspect->epoch > stream->finished ? suspect->launches + 1 : 1;
   suspect->epoch = stream->epoch;
 }

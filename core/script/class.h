@@ -29,7 +29,7 @@ CU_COLD void cu_read_closed_handle(cu_class_id id, cu_value *value);
 static inline void cu_read_handle(void *object, cu_class_id id, cu_value *value) {
   value->kind = CU_VALUE_OBJECT;
   value->as.object = object;
-  if (!object) cu_read_closed_handle(id, value);
+  if (CU_RARELY(!object)) cu_read_closed_handle(id, value);
 }
 
 /* Whether two handles of this class are equal when their objects are. Those of other classes equal
