@@ -17,6 +17,9 @@ from bench.targets import Target
 FOLDER = Path(__file__).parent
 KIB, MIB, GIB = 1 << 10, 1 << 20, 1 << 30
 
+# The seconds for a row whose target is a fraction of a microsecond, as rounds differ by that much.
+CLOSE_RACE = 1.5
+
 LANGUAGES = {"lua": "Lua", "python": "Python"}
 PEERS = {
     "cupy": "CuPy",
@@ -26,7 +29,7 @@ PEERS = {
     "kernel_tuner": "Kernel Tuner",
     "numba": "Numba's simulator",
 }
-# A reference is cu itself, without the feature that the row measures.
+# A reference is cu itself without the feature that the row measures, or the work without cu.
 COLUMNS = ["floor", *PEERS, "lua_reference", "python_reference", *LANGUAGES]
 
 Inputs = dict[str, int | str | np.ndarray]

@@ -9,7 +9,7 @@ import numpy as np
 import cu
 from bench import floor
 from bench.peers import cublas, cupy
-from bench.row import MIB, Inputs, Row, Trial, Work, floats, kernel_source, repeat
+from bench.row import CLOSE_RACE, MIB, Inputs, Row, Trial, Work, floats, kernel_source, repeat
 from bench.targets import Faster, Within
 
 CHECKED = 1 << 16  # elements at the end of a map's result
@@ -123,7 +123,7 @@ class Scan(Expression):
 
 
 ROWS = [
-    Row("map a*x+y, 256 floats", Map(256), [Faster("cupy", 2)]),
+    Row("map a*x+y, 256 floats", Map(256), [Faster("cupy", 2)], seconds=CLOSE_RACE),
     Row("map a*x+y, 64 Mi floats", Map(64 * MIB), [Within("floor", 1.05)]),
     Row("reduce: sum of 64 Mi floats", Sum(64 * MIB), [Within("cupy", 1.05)]),
     Row("reduce: dot of 64 Mi floats (CuPy's is cuBLAS)", Dot(64 * MIB), [Within("cupy", 1.05)]),

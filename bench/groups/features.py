@@ -10,7 +10,7 @@ import cu
 from bench import floor
 from bench.groups.launch import ONES, SmallSaxpy
 from bench.peers import cupy
-from bench.row import MIB, Inputs, Row, Trial, Work, kernel_source, repeat
+from bench.row import CLOSE_RACE, MIB, Inputs, Row, Trial, Work, kernel_source, repeat
 from bench.targets import Faster, Within
 
 
@@ -129,7 +129,7 @@ NEAR_FLOOR = [Within("floor", 1.1)]
 ROWS = [
     Row("replay a graph of 100 launches", Graph(), NEAR_FLOOR),
     Row("launch, then record an event", Event(), [Faster("peers")]),
-    Row("cooperative launch", SpecialLaunch(cooperative=True), NEAR_FLOOR),
-    Row("launch that launches", SpecialLaunch(cooperative=False), NEAR_FLOOR),
+    Row("cooperative launch", SpecialLaunch(cooperative=True), NEAR_FLOOR, seconds=CLOSE_RACE),
+    Row("launch that launches", SpecialLaunch(cooperative=False), NEAR_FLOOR, seconds=CLOSE_RACE),
     Row("copies overlapped with kernels, 32 MiB", Overlap(), [Faster("reference", 1.5)]),
 ]

@@ -9,7 +9,7 @@ import numpy as np
 import cu
 from bench import floor, native, peers
 from bench.peers import core, cupy, torch
-from bench.row import Inputs, Row, Trial, Work, floats, kernel_source, repeat
+from bench.row import CLOSE_RACE, Inputs, Row, Trial, Work, floats, kernel_source, repeat
 from bench.targets import Faster, Plus
 
 ONES = np.ones(256, np.float32)
@@ -237,13 +237,13 @@ class Tensors(SmallSaxpy):
 
 
 ROWS = [
-    Row("launch, 4 arguments", Saxpy(), [Plus("floor", 0.25e-6)], seconds=1.5),
-    Row("launch, 1 argument", Arguments(1), [Plus("floor", 0.25e-6)]),
-    Row("launch, 8 arguments", Arguments(8), [Plus("floor", 0.6e-6)]),
-    Row("launch, 16 arguments", Arguments(16), [Plus("floor", 0.6e-6)], seconds=0.6),
+    Row("launch, 4 arguments", Saxpy(), [Plus("floor", 0.25e-6)], seconds=CLOSE_RACE),
+    Row("launch, 1 argument", Arguments(1), [Plus("floor", 0.25e-6)], seconds=CLOSE_RACE),
+    Row("launch, 8 arguments", Arguments(8), [Plus("floor", 0.6e-6)], seconds=CLOSE_RACE),
+    Row("launch, 16 arguments", Arguments(16), [Plus("floor", 0.6e-6)], seconds=CLOSE_RACE),
     Row("launch, 32 arguments", Arguments(32), [Faster("peers")]),
     Row("launch, 64 arguments", Arguments(64), [Faster("peers")]),
-    Row("launch with a struct", Struct(), [Plus("floor", 0.6e-6)], seconds=0.6),
+    Row("launch with a struct", Struct(), [Plus("floor", 0.6e-6)], seconds=CLOSE_RACE),
     Row("launch, then read one value", LaunchAndRead(), [Faster("cupy", 2)]),
-    Row("launch on PyTorch tensors", Tensors(), [Plus("floor", 0.7e-6)], seconds=0.6),
+    Row("launch on PyTorch tensors", Tensors(), [Plus("floor", 0.7e-6)], seconds=CLOSE_RACE),
 ]

@@ -8,7 +8,7 @@ import numpy as np
 import cu
 from bench import floor, native
 from bench.groups.launch import ONES, SmallSaxpy
-from bench.row import Inputs, Row, Trial, Work
+from bench.row import CLOSE_RACE, Inputs, Row, Trial, Work
 from bench.targets import Plus
 
 STAND_IN = native.BUILD / "spec" / "world" / "libstand_in_nccl.so"
@@ -82,7 +82,17 @@ class LaunchAndAllReduce(SmallSaxpy):
 
 NEAR_FLOOR = [Plus("floor", 1e-6)]
 ROWS = [
-    Row("all_reduce through NCCL, one rank", AllReduce(in_place=True), NEAR_FLOOR),
-    Row("all_reduce into out, one rank", AllReduce(in_place=False), NEAR_FLOOR),
-    Row("launch, then all_reduce, one rank", LaunchAndAllReduce(), [Plus("floor", 1.25e-6)]),
+    Row(
+        "all_reduce through NCCL, one rank",
+        AllReduce(in_place=True),
+        NEAR_FLOOR,
+        seconds=CLOSE_RACE,
+    ),
+    Row("all_reduce into out, one rank", AllReduce(in_place=False), NEAR_FLOOR, seconds=CLOSE_RACE),
+    Row(
+        "launch, then all_reduce, one rank",
+        LaunchAndAllReduce(),
+        [Plus("floor", 1.25e-6)],
+        seconds=CLOSE_RACE,
+    ),
 ]
