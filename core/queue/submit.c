@@ -47,7 +47,7 @@ static CUresult enqueue_job(const cu_driver *driver, CUstream stream, const cu_j
                      : job->work->enqueue(driver, stream, job->work->data);
 }
 
-/* Drivers before CUDA 12.3 cannot capture an early start. */
+/* An early start saves time only in the launching call, so a graph keeps its plain edges. */
 CUresult cu_capture_job(const cu_driver *driver, CUstream stream, const cu_job *job) {
   if (!job->launch) return enqueue_job(driver, stream, job);
   cu_launch_request in_turn = *job->launch;
