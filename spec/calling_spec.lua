@@ -118,6 +118,7 @@ describe("a handle", function()
   it("may be closed by a finalizer in the middle of a call", function()
     local array = cu.zeros({ 20000, 1 }, "int32")
     collectgarbage()
+    collectgarbage("step") -- or Lua puts off the next collection by as much as that one freed
     setmetatable({}, { __gc = function() array:close() end })
     local rows = array:totable()
     assert.equal("cu.array (closed)", tostring(array))
