@@ -14,7 +14,7 @@
 
 enum {
   SHORTEST_PATTERN = 12, /* below this, a graph saves less than holding back loses */
-  USUAL_RUN = 64,        /* a run this long ends when its first kernel comes round again */
+  USUAL_RUN = 32,        /* a run this long ends when its loop comes round again */
   MAX_PATTERNS = 16,
   /* A pattern gains heat each time it comes, and loses some each time it was expected in vain. */
   HOT = 2,
@@ -44,6 +44,7 @@ typedef struct cu_batch {
   double run_start;
   uint64_t run_count;
   sequence run;
+  uint64_t shapes[CU_MAX_CHAIN]; /* of the run's launches */
   pattern patterns[MAX_PATTERNS];
 } cu_batch;
 
@@ -114,14 +115,28 @@ static CUresult end_run(cu_stream *stream, cu_batch *batch) {
   return send_held(stream, batch, same && same->heat >= HOT ? same : NULL);
 }
 
-static bool is_complete(const sequence *run, const cu_function *next) {
-  return run->length == CU_MAX_CHAIN || (run->length >= USUAL_RUN && next == run->kernels[0]);
+/* Whether the run is part of the way through a cycle of shapes. If it ended there, the next would
+   have other grids, and need another graph. */
+static bool is_mid_cycle(const cu_batch *batch) {
+  const uint64_t *shapes = batch->shapes;
+  size_t length = batch->run.length;
+  for (size_t period = 1; 2 * period <= length; period++)
+    if (memcmp(shapes, shapes + period, (length - period) * sizeof *shapes) == 0)
+      return length % period != 0;
+  return false;
+}
+
+static bool is_complete(const cu_batch *batch, const cu_function *next) {
+  const sequence *run = &batch->run;
+  return run->length == CU_MAX_CHAIN ||
+         (run->length >= USUAL_RUN && next == run->kernels[0] && !is_mid_cycle(batch));
 }
 
 /* Adds the launch to the run, and holds it back if the run may still become a hot pattern. */
 static bool hold(cu_batch *batch, const cu_launch_request *launch) {
   size_t position = batch->run.length++;
   batch->run.kernels[position] = launch->function;
+  batch->shapes[position] = cu_shape_hash(launch->grid, launch->block, launch->shared);
   pattern *expected = batch->expected;
   if (position == 0) batch->run_start = cu_seconds();
   if (position == 0 || (expected && expected->sequence.kernels[position] != launch->function))
@@ -137,7 +152,7 @@ static CUresult first_failure(CUresult first, CUresult second) {
 
 static CUresult add_launch(cu_stream *stream, cu_batch *batch, const cu_launch_request *launch) {
   CUresult result = CUDA_SUCCESS;
-  if (is_complete(&batch->run, launch->function)) result = end_run(stream, batch);
+  if (is_complete(batch, launch->function)) result = end_run(stream, batch);
   if (hold(batch, launch)) {
     bool whole = batch->run.length == batch->expected->sequence.length;
     return whole ? first_failure(result, end_run(stream, batch)) : result;

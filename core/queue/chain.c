@@ -124,15 +124,11 @@ static bool patch(cu_chain *chain, const cu_driver *driver, const cu_kept_launch
   return driver->cuGraphExecUpdate(chain->executable, chain->graph, &outcome) == CUDA_SUCCESS;
 }
 
-/* A hash. Two shapes that share one cost time, and nothing else. */
 static uint64_t shape_of(const cu_kept_launches *kept) {
   uint64_t hash = 1;
   for (size_t at = 0; at < kept->size; at += launch_at(kept, at)->size) {
     const kept_launch *launch = launch_at(kept, at);
-    uint64_t own = launch->shared;
-    for (int axis = 0; axis < 3; axis++)
-      own = own * 1000003 + ((uint64_t)launch->grid[axis] << 11 | launch->block[axis]);
-    hash = (hash ^ own) * 0x9E3779B97F4A7C15;
+    hash = (hash ^ cu_shape_hash(launch->grid, launch->block, launch->shared)) * 0x9E3779B97F4A7C15;
   }
   return hash;
 }

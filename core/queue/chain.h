@@ -11,6 +11,14 @@ enum {
   CU_MAX_KEPT_BYTES = 4096,     /* of one launch's parameters */
 };
 
+/* Two shapes that share a hash cost time, and nothing else. */
+static inline uint64_t cu_shape_hash(const unsigned *grid, const unsigned *block, unsigned shared) {
+  uint64_t hash = shared;
+  for (int axis = 0; axis < 3; axis++)
+    hash = hash * 1000003 + ((uint64_t)grid[axis] << 11 | block[axis]);
+  return hash;
+}
+
 /* Copies of launches, one after another. It starts as {0}. */
 typedef struct cu_kept_launches {
   unsigned char *bytes;

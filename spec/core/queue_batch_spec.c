@@ -63,26 +63,26 @@ TEST(unchanged_launches_are_not_patched) {
 
 /* Adds 1 to the first word, with grids that go round a cycle. Gives the graphs that were built. */
 static int graphs_for_grid_cycle(unsigned period) {
-  enum { WHOLE_RUNS = STEPS / 64 * 64 };
   rig_reset();
+  cu_batch_forget(rig_device);
   x = cu_block_new(rig_device, 4 * (size_t)period, CU_MEMORY_DEVICE);
   CHECK(cu_fill(rig_whole(x), "", 1) && cu_batch_begin());
-  for (unsigned i = 0; i < WHOLE_RUNS; i++) {
+  for (unsigned i = 0; i < STEPS; i++) {
     cu_span words = rig_words(x, 0, 1 + i % period);
     CHECK(rig_step(cu_stream_on(rig_device), 0, words, words, 1));
   }
+  int graphs = rig_calls.instantiations;
   CHECK(cu_batch_end());
-  CHECK_EQUAL(rig_read(rig_words(x, 0, 1)), WHOLE_RUNS);
-  CHECK_EQUAL(rig_read(rig_words(x, period - 1, 1)), WHOLE_RUNS / period);
+  CHECK_EQUAL(rig_read(rig_words(x, 0, 1)), STEPS);
+  CHECK_EQUAL(rig_read(rig_words(x, period - 1, 1)), STEPS / period);
   RIG_END(x);
-  return rig_calls.instantiations;
+  return graphs;
 }
 
-TEST(each_shape_in_a_short_cycle_gets_a_graph_and_a_long_cycle_shares_one) {
-  cu_batch_forget(rig_device);
-  CHECK_EQUAL(graphs_for_grid_cycle(3), 3);
-  cu_batch_forget(rig_device);
-  CHECK_EQUAL(graphs_for_grid_cycle(61), 1);
+TEST(grids_that_go_round_a_cycle_need_few_graphs) {
+  CHECK_EQUAL(graphs_for_grid_cycle(11), 1); /* whole cycles fit in a run */
+  CHECK_EQUAL(graphs_for_grid_cycle(24), 3); /* runs have three shapes */
+  CHECK_EQUAL(graphs_for_grid_cycle(61), 1); /* too many shapes, so they share one */
 }
 
 static uint32_t next_random(uint64_t *state) {
