@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cpu/machine.h"
+#include "cpu/memory.h"
 
 static void decode_kernels(cpu_program *program, const char *ptx) {
   while ((ptx = strstr(ptx, ".entry"))) {
@@ -17,6 +18,7 @@ static void decode_kernels(cpu_program *program, const char *ptx) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+  cpu_memory_set_capacity(64 << 20); /* a variable may rightly fill the device */
   char *ptx = strndup((const char *)bytes, size), log[256];
   cpu_program *program;
   if (ptx && cpu_program_load(&program, ptx, 0, log, sizeof log) == CUDA_SUCCESS) {
