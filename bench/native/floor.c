@@ -87,17 +87,9 @@ CUresult floor_launch(const launch *kernel, long repeats) {
   return result;
 }
 
-/* DLPack's table of functions, as PyTorch gives it. */
-typedef struct exchange_table {
-  DLPackVersion version;
-  void *unused[4];
-  int (*describe)(void *object, DLTensor *tensor);
-  int (*current_stream)(int32_t device_type, int32_t device_id, void **stream);
-} exchange_table;
-
 /* A launch that first asks PyTorch what any binding must: about two tensors, and their stream. */
-CUresult floor_ask_and_launch(const launch *kernel, const exchange_table *table, void *x, void *y,
-                              long repeats) {
+CUresult floor_ask_and_launch(const launch *kernel, const DLPackExchangeAPI *table, void *x,
+                              void *y, long repeats) {
   CUresult result = CUDA_SUCCESS;
   DLTensor tensor;
   void *stream;

@@ -5,19 +5,8 @@
 
 #include "memory/tensor.h"
 
-/* DLPackExchangeAPI, as far as cu calls it. Each function gives 0, or raises. */
-typedef struct exchange_table {
-  DLPackVersion version;
-  const struct exchange_table *older;
-  void (*allocate)(void);
-  int (*export_managed)(void *object, DLManagedTensorVersioned **tensor);
-  void (*import_managed)(void);
-  int (*describe)(void *object, DLTensor *tensor); /* may be NULL */
-  int (*current_stream)(int32_t device_type, int32_t device_id, void **stream);
-} exchange_table;
-
 PyTypeObject *cu_python_tensor_class;
-static const exchange_table *tensor_class_table;
+static const DLPackExchangeAPI *tensor_class_table;
 
 /* This looks through the interpreter's cache, and raises nothing. */
 static PyObject *class_attribute(PyObject *object, PyObject *name) {
@@ -35,10 +24,10 @@ bool cu_python_is_tensor(PyObject *object) {
           class_attribute(object, cu_python_helpers.cuda_interface_attribute));
 }
 
-static CU_COLD const exchange_table *find_table(PyObject *object) {
+static CU_COLD const DLPackExchangeAPI *find_table(PyObject *object) {
   PyObject *capsule = class_attribute(object, cu_python_helpers.exchange_attribute);
   if (!capsule || !PyCapsule_IsValid(capsule, "dlpack_exchange_api")) return NULL;
-  const exchange_table *table = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
+  const DLPackExchangeAPI *table = PyCapsule_GetPointer(capsule, "dlpack_exchange_api");
   while (table && table->version.major != CU_DLPACK_MAJOR) table = table->older;
   if (!table || !table->describe) return NULL;
   if (cu_python_is_tensor(object)) {
@@ -48,7 +37,7 @@ static CU_COLD const exchange_table *find_table(PyObject *object) {
   return table;
 }
 
-static const exchange_table *table_of(PyObject *object) {
+static const DLPackExchangeAPI *table_of(PyObject *object) {
   return CU_USUALLY(Py_TYPE(object) == cu_python_tensor_class) ? tensor_class_table
                                                                : find_table(object);
 }
@@ -74,7 +63,7 @@ static bool may_be_lazy(const DLTensor *layout) {
 }
 
 /* A call's tensors are mostly on one stream, which cannot change until script code has run. */
-static bool read_stream(cu_python_call *call, const exchange_table *table, int32_t device,
+static bool read_stream(cu_python_call *call, const DLPackExchangeAPI *table, int32_t device,
                         uintptr_t *stream) {
   cu_python_known_stream *known = &call->known_stream;
   if (known->table != table || known->device != device || call->call.holding) {
@@ -88,7 +77,7 @@ static bool read_stream(cu_python_call *call, const exchange_table *table, int32
   return true;
 }
 
-static bool open_by_table(cu_python_call *call, PyObject *object, const exchange_table *table,
+static bool open_by_table(cu_python_call *call, PyObject *object, const DLPackExchangeAPI *table,
                           cu_tensor *tensor) {
   DLTensor *layout = &tensor->layout;
   if (table->describe(object, layout) != 0) return refuse_with_exception(call);
@@ -165,7 +154,7 @@ static CU_COLD bool open_by_method(cu_python_call *call, PyObject *object, cu_te
 CU_FLAT bool cu_python_open_tensor(cu_script *script, const cu_value *value, cu_tensor *tensor) {
   cu_python_call *call = (cu_python_call *)script;
   PyObject *object = cu_python_object(value);
-  const exchange_table *table = table_of(object);
+  const DLPackExchangeAPI *table = table_of(object);
   tensor->readonly = tensor->freed_early = false;
   tensor->source = 0;
   return table ? open_by_table(call, object, table, tensor) : open_by_method(call, object, tensor);

@@ -59,4 +59,15 @@ typedef struct DLManagedTensorVersioned {
   DLTensor dl_tensor;
 } DLManagedTensorVersioned;
 
+/* A Python class's table of functions, as far as cu calls it. Each gives 0, or raises. */
+typedef struct DLPackExchangeAPI {
+  DLPackVersion version;
+  const struct DLPackExchangeAPI *older;
+  void (*allocate)(void);
+  int (*export_managed)(void *object, DLManagedTensorVersioned **tensor);
+  void (*import_managed)(void);
+  int (*describe)(void *object, DLTensor *tensor); /* may be NULL */
+  int (*current_stream)(int32_t device_type, int32_t device_id, void **stream);
+} DLPackExchangeAPI;
+
 #endif
