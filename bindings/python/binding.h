@@ -11,7 +11,6 @@
 
 enum { CU_PYTHON_ROOM = 16 };
 
-/* A value's `handle` is its PyObject. */
 /* What a library's table of functions last said was its current stream on a device. */
 typedef struct cu_python_known_stream {
   const void *table; /* NULL if nothing is known */
@@ -19,6 +18,7 @@ typedef struct cu_python_known_stream {
   void *handle;
 } cu_python_known_stream;
 
+/* A value's `handle` is its PyObject. */
 typedef struct cu_python_call {
   cu_call call;
   /* References that end when the call is unwound. */

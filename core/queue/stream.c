@@ -73,7 +73,7 @@ static void enlist(cu_stream *stream, cu_device *device) {
 
 static CU_COLD void start_default(cu_stream *stream, cu_device *device) {
   cu_queue_lock();
-  if (CU_RARELY(!default_started[device->index])) {
+  if (!default_started[device->index]) {
     stream->object.type = &stream_class;
     enlist(stream, device);
     default_started[device->index] = true;

@@ -47,7 +47,7 @@ static CUresult enqueue_job(const cu_driver *driver, CUstream stream, const cu_j
                      : job->work->enqueue(driver, stream, job->work->data);
 }
 
-/* An early start saves time only in the launching call, so a graph keeps its plain edges. */
+/* A graph, which may be another library's, keeps plain edges: no kernel in it starts early. */
 CUresult cu_capture_job(const cu_driver *driver, CUstream stream, const cu_job *job) {
   if (!job->launch) return enqueue_job(driver, stream, job);
   cu_launch_request in_turn = *job->launch;
